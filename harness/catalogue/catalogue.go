@@ -33,10 +33,28 @@ const (
 	Promise Level = "PROMISE"
 )
 
+// Impact says what breaking a requirement costs. Reports put findings in the order of Impacts.
+type Impact string
+
+// The impacts.
+const (
+	// Security means that data or access can reach the wrong party.
+	Security Impact = "security"
+	// Clients means that real clients, or the servers that a graded client talks to, stop working.
+	Clients Impact = "clients"
+	// Formal means that a text is contradicted, and no harm is known.
+	Formal Impact = "formal"
+)
+
+// Impacts lists the impacts, the gravest first.
+func Impacts() []Impact { return []Impact{Security, Clients, Formal} }
+
 // Requirement is one rule with a permanent id.
 type Requirement struct {
 	ID    string `toml:"id"`
 	Level Level  `toml:"level"`
+	// Impact may be empty for a Promise.
+	Impact Impact `toml:"impact"`
 	// Advisory rules only warn: their texts conflict, or what they ask cannot be seen from outside.
 	Advisory bool `toml:"advisory"`
 	// Since and Until bound the revisions; an empty one leaves that end open.
@@ -152,6 +170,8 @@ func (r Requirement) validate(seen map[string]bool) error {
 		return errors.New("id, source, rule and fix are all needed")
 	case !slices.Contains([]Level{Must, Should, May, Note, Compat, Promise}, r.Level):
 		return fmt.Errorf("unknown level %q", r.Level)
+	case !slices.Contains(Impacts(), r.Impact) && (r.Level != Promise || r.Impact != ""):
+		return fmt.Errorf("the impact must be one of %v", Impacts())
 	case !slices.Contains(bounds, r.Since) || !slices.Contains(bounds, r.Until) || len(r.Revisions()) == 0:
 		return errors.New("since and until must be known revisions, in that order")
 	}

@@ -23,7 +23,7 @@ func TestTheManualListsTheCatalogue(t *testing.T) {
 }
 
 func TestAFaultyFileIsRefused(t *testing.T) {
-	const good = "[[requirement]]\nid = 'a.b'\nlevel = 'MUST'\nsource = 's'\nrule = 'r'\nfix = 'f'\n"
+	const good = "[[requirement]]\nid = 'a.b'\nlevel = 'MUST'\nimpact = 'formal'\nsource = 's'\nrule = 'r'\nfix = 'f'\n"
 	for text, want := range map[string]string{
 		good:                 "",
 		good + good:          "used twice",
@@ -31,6 +31,7 @@ func TestAFaultyFileIsRefused(t *testing.T) {
 		good + "since = 'x'": "known revisions",
 		good + "since = '2025-11-25'\nuntil = '2025-06-18'": "in that order",
 		strings.Replace(good, "MUST", "must", 1):            "unknown level",
+		strings.Replace(good, "formal", "", 1):              "the impact must be",
 		strings.Replace(good, "'f'", "''", 1):               "all needed",
 	} {
 		_, err := load(fstest.MapFS{"requirements/x.toml": {Data: []byte(text)}})
