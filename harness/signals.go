@@ -15,6 +15,10 @@ const (
 	noteEntry    = "note"
 	errorEntry   = "error"
 	timeoutEntry = "timeout"
+	// These three tell the kinds of skip apart.
+	remedyEntry       = "remedy"
+	inconclusiveEntry = "inconclusive"
+	undeclaredEntry   = "undeclared"
 )
 
 // Broken ends the scenario because its requirement is broken. The level of
@@ -27,8 +31,28 @@ func Warn(want string, got any) { signal(warnEntry, wantGot(want, got)) }
 // Note adds an observation to the result.
 func Note(format string, args ...any) { signal(noteEntry, fmt.Sprintf(format, args...)) }
 
-// Skipf ends a scenario that does not apply, or whose control did not pass.
+// Skipf ends a scenario whose requirement does not apply to this server.
 func Skipf(format string, args ...any) { ginkgo.Skip(fmt.Sprintf(format, args...), 1) }
+
+// Undeclared ends a scenario about a feature, such as "resources", that the server does not declare.
+func Undeclared(feature string) {
+	signal(undeclaredEntry, feature)
+	Skipf("the server does not declare %s", feature)
+}
+
+// Untested ends a scenario whose requirement applies, but could not be tried. The remedy says what
+// would test it, as in "name one with --tool", and is empty if nothing would.
+func Untested(remedy, format string, args ...any) {
+	signal(remedyEntry, remedy)
+	Skipf(format, args...)
+}
+
+// Inconclusive ends a scenario that was tried, but whose answers prove nothing: its control was
+// refused, say, or the server is rate limiting.
+func Inconclusive(format string, args ...any) {
+	signal(inconclusiveEntry, "")
+	Skipf("inconclusive: "+format, args...)
+}
 
 // Must returns the value, or ends the scenario as Try does.
 func Must[T any](value T, err error) T {
@@ -43,7 +67,7 @@ func Try(err error) {
 	case err == nil:
 		return
 	case errors.Is(err, wire.ErrThrottled):
-		Skipf("inconclusive: %v", err)
+		Inconclusive("%v", err)
 	case errors.Is(err, errors.ErrUnsupported):
 		Skipf("%v", err)
 	case errors.Is(err, wire.ErrTimeout), errors.Is(err, wire.ErrTooLarge):

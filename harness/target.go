@@ -3,13 +3,18 @@ package harness
 import (
 	"context"
 	"net/http"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/onsi/ginkgo/v2"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness/login"
+	"example.com/mcpconform/harness/report"
 )
+
+// DefaultMaxTools bounds the calls of read-only tools that nobody named.
+const DefaultMaxTools = 50
 
 // Target is the server under test. It has a URL, a Command, or both.
 type Target struct {
@@ -24,8 +29,16 @@ type Target struct {
 	// Tools maps the tools that may be called, beside read-only ones, to their
 	// arguments. Nil arguments are made up from the tool's schema.
 	Tools map[string]jsontext.Value
+	// MaxTools is how many read-only tools are called in one revision. Zero means DefaultMaxTools.
+	MaxTools int
+	// Roles holds the tools that the user named for a role. Only the checks that need the role call them.
+	Roles map[Role]NamedTool
+	// ChangedResource is the URI of a resource that the Changing tool alters.
+	ChangedResource string
 
-	doors []*Door
+	doors    []*Door
+	toolsMu  sync.Mutex
+	toolUses map[string]report.ToolUse
 }
 
 // Doors returns the transports that the target is reached by, HTTP first.

@@ -36,11 +36,22 @@ func judge(spec types.SpecReport, rule catalogue.Requirement, inCI bool) report.
 		result.Status = report.Warn
 		explain(&result, warnings...)
 	case skipped:
-		result.Status = report.Skip
+		result.Status, result.Skipped = report.Skip, skipKind(spec)
+		result.Remedy, result.Undeclared = strings.Join(entries(spec, remedyEntry), ""), strings.Join(entries(spec, undeclaredEntry), "")
 	case spec.State == types.SpecStatePassed:
 		result.Status, result.Reason = report.Pass, strings.Join(entries(spec, noteEntry), "; ")
 	}
 	return result
+}
+
+func skipKind(spec types.SpecReport) report.SkipKind {
+	switch {
+	case entries(spec, inconclusiveEntry) != nil:
+		return report.Inconclusive
+	case entries(spec, remedyEntry) != nil:
+		return report.NotTested
+	}
+	return report.NotApplicable
 }
 
 func entries(spec types.SpecReport, name string) []string {

@@ -73,24 +73,22 @@ func idText(id jsontext.Value) string {
 	return string(bytes.Trim(id, `"`))
 }
 
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // parseMessages reads a message or a batch. It returns nothing for other text.
 func parseMessages(data []byte) []Message {
 	batch := []jsontext.Value{bytes.Clone(bytes.TrimSpace(data))}
-	if batch[0].Kind() == '[' && json.Unmarshal(data, &batch, lenient) != nil {
+	if batch[0].Kind() == '[' && wire.Decode(data, &batch) != nil {
 		return nil
 	}
 	var messages []Message
 	for _, raw := range batch {
 		var members map[string]jsontext.Value
-		if json.Unmarshal(raw, &members, lenient) != nil {
+		if wire.Decode(raw, &members) != nil {
 			return nil
 		}
 		message := Message{Raw: raw, ID: members["id"], Result: members["result"]}
-		_ = json.Unmarshal(members["method"], &message.Method, lenient)
+		_ = wire.Decode(members["method"], &message.Method)
 		if members["error"].Kind() == '{' {
-			_ = json.Unmarshal(members["error"], &message.Error, lenient)
+			_ = wire.Decode(members["error"], &message.Error)
 		}
 		if members["jsonrpc"] == nil && message.ID == nil {
 			return nil
@@ -132,7 +130,7 @@ func (r *Reply) Decode(v any) error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	if err := json.Unmarshal(r.Result, v, lenient); err != nil {
+	if err := wire.Decode(r.Result, v); err != nil {
 		return fmt.Errorf("read the result: %w", err)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/net/http/httpguts"
+
+	"example.com/mcpconform/clients/wire"
 )
 
 // ParamHeader is an x-mcp-header annotation: the argument at Path is repeated in Mcp-Param-Name.
@@ -20,7 +22,7 @@ type ParamHeader struct {
 // ParamHeaders returns the tool's annotations, or says why one is invalid.
 func (t Tool) ParamHeaders() ([]ParamHeader, error) {
 	var root Object
-	_ = json.Unmarshal(t.InputSchema, &root, lenient) // What is no schema has no annotations.
+	_ = wire.Decode(t.InputSchema, &root) // What is no schema has no annotations.
 	var headers []ParamHeader
 	for node := range Subschemas(root) {
 		annotation, annotated := node.Schema["x-mcp-header"]

@@ -7,9 +7,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"example.com/mcpconform/clients/wire"
 )
 
@@ -48,7 +45,7 @@ func (r *Response) MediaType() string {
 
 // Decode reads the body as JSON.
 func (r *Response) Decode(into any) error {
-	return json.Unmarshal(r.Body, into, jsontext.AllowDuplicateNames(true))
+	return wire.Decode(r.Body, into)
 }
 
 // Refusal reads the answer as an OAuth error. Its Code is empty if the body holds none.

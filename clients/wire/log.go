@@ -28,6 +28,8 @@ type Exchange struct {
 	ResponseHeader http.Header `json:"responseHeader,omitempty"`
 	ResponseBody   string      `json:"responseBody,omitempty"`
 	Error          string      `json:"error,omitempty"`
+	// Control marks the request that a probe differs from. The probe is the last exchange without the mark.
+	Control bool `json:"control,omitzero"`
 }
 
 // Log collects the exchanges made under a context. They are kept as sent:
@@ -35,8 +37,9 @@ type Exchange struct {
 type Log struct {
 	Secrets Secrets
 
-	mu      sync.Mutex
-	entries []*Entry
+	mu       sync.Mutex
+	entries  []*Entry
+	controls []*Entry
 }
 
 type logKey struct{}
@@ -76,6 +79,19 @@ func (e *Entry) Cite(ctx context.Context) {
 	}
 }
 
+// MarkControl marks the latest exchange in the context's Log as a control, until the next Take.
+func MarkControl(ctx context.Context) {
+	log, ok := ctx.Value(logKey{}).(*Log)
+	if !ok {
+		return
+	}
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	if len(log.entries) > 0 {
+		log.controls = append(log.controls, log.entries[len(log.entries)-1])
+	}
+}
+
 // EntryOf returns the record of an answer from one of this package's clients, else nil.
 func EntryOf(res *http.Response) *Entry {
 	if recorded, ok := res.Body.(*body); ok {
@@ -92,10 +108,11 @@ func (l *Log) Take() []Exchange {
 	for _, entry := range l.entries {
 		// Listening to a silent process is no exchange.
 		if e := entry.teach(&l.Secrets); e.Method != Stdio || e.RequestBody != "" || e.ResponseBody != "" || e.Error != "" {
+			e.Control = slices.Contains(l.controls, entry)
 			exchanges = append(exchanges, e)
 		}
 	}
-	l.entries = nil
+	l.entries, l.controls = nil, nil
 	return exchanges
 }
 

@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/oauth"
+	"example.com/mcpconform/clients/wire"
 )
 
 // kind says what an exchange is for.
@@ -73,7 +73,7 @@ type reply struct {
 
 // decode reads text up to the first value that does not fit T.
 func decode[T any, Text ~string | ~[]byte](text Text) (value T) {
-	_ = json.Unmarshal([]byte(text), &value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_ = wire.Decode([]byte(text), &value)
 	return value
 }
 

@@ -25,6 +25,19 @@ const (
 	Error Status = "error"
 )
 
+// SkipKind says why a requirement has no verdict.
+type SkipKind string
+
+// The kinds of skip.
+const (
+	// NotApplicable means that the requirement does not bind this peer.
+	NotApplicable SkipKind = "not-applicable"
+	// NotTested means that it binds, but the run lacked something that Result.Remedy names.
+	NotTested SkipKind = "not-tested"
+	// Inconclusive means that it was tried, and the answers prove nothing either way.
+	Inconclusive SkipKind = "inconclusive"
+)
+
 // AnyRevision is the Revision of a result that depends on none.
 const AnyRevision = "any"
 
@@ -40,6 +53,11 @@ type Result struct {
 	Want     string `json:"want,omitempty"`
 	Got      string `json:"got,omitempty"`
 	Scenario string `json:"scenario"`
+	// Skipped is set with the status Skip. Remedy says what would get the requirement tested, and
+	// Undeclared names the feature whose absence makes it inapplicable.
+	Skipped    SkipKind `json:"skipped,omitempty"`
+	Remedy     string   `json:"remedy,omitempty"`
+	Undeclared string   `json:"undeclared,omitempty"`
 	// Known marks a failure or warning that the baseline accepts.
 	Known bool `json:"known,omitzero"`
 	// Stale marks the failure of a baseline entry whose requirement now passes.

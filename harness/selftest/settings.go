@@ -1,6 +1,7 @@
 package selftest
 
 import (
+	"maps"
 	"time"
 
 	"example.com/mcpconform/clients/mcp"
@@ -31,37 +32,11 @@ var (
 )
 
 // settings has the faults and variations that need more than the zero value.
-var settings = map[string]setting{
-	"no-jsonrpc-member":     {over: both},
-	"notification-answered": {over: both},
-	"parse-error-internal":  {over: both},
-	"batch-cut-short":       {over: both},
-	"discover-first":        {over: both},
-	"server-asks":           {over: both},
-	"log-on-stdout":         {over: stdio},
-	"outlives-stdin":        {over: stdio},
-
-	"output-off-schema":         {given: []string{"output-schemas"}},
-	"capability-unnamed":        {given: []string{"needs-elicitation"}, tool: "ask_user"},
-	"request-state-trusted":     {given: []string{"two-round-tool"}, tool: "slow_report"},
-	"param-header-unchecked":    {given: []string{"header-parameter"}},
-	"header-on-array":           {given: []string{"header-parameter"}},
-	"challenge-without-scope":   {given: []string{"scope-in-challenge"}},
-	"documents-unchecked":       {given: []string{"loopback-documents"}},
-	"session-without-handshake": {modernOnly: true},
-	"initialize-refused-mutely": {modernOnly: true},
-
-	"sse-answers":        {only: protocol},
-	"no-sessions":        {only: []string{"mcp", "oauth.rs"}},
-	"three-tools-a-page": {only: protocol},
-	"output-schemas":     {only: []string{"mcp.tools"}},
-	"header-parameter":   {only: protocol},
-	"needs-elicitation":  {only: protocol, tool: "ask_user"},
-	"two-round-tool":     {only: protocol, tool: "slow_report"},
-	"throttled":          {only: []string{"mcp.session"}, revisions: []mcp.Revision{mcp.Rev20251125}, patience: time.Minute},
-	"scope-in-challenge": {only: []string{"oauth.rs"}},
-	"openid-discovery":   {only: []string{"oauth"}, revisions: sinceNov25},
-}
+var settings = func() map[string]setting {
+	all := maps.Clone(mcpSettings)
+	maps.Copy(all, oauthSettings)
+	return all
+}()
 
 // Unprovable lists the requirements that no fault in front of the reference server can break,
 // each with the reason.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 )
 
 // Envelope returns the ways in which a message is not JSON-RPC 2.0. An
@@ -73,7 +73,7 @@ func cacheMembers() members {
 // decode gives nil for what is not JSON, which fits no shape.
 func decode(raw jsontext.Value) any {
 	var value any
-	_ = json.Unmarshal(raw, &value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_ = wire.Decode(raw, &value)
 	return value
 }
 

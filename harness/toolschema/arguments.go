@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 )
 
 // maxValues bounds what is made up for one call, since schemas may be recursive.
@@ -19,7 +20,7 @@ const maxValues = 200
 // Object decodes a schema or arguments. It gives nil for anything but an object.
 func Object(raw jsontext.Value) mcp.Object {
 	var object mcp.Object
-	_ = json.Unmarshal(raw, &object, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_ = wire.Decode(raw, &object)
 	return object
 }
 

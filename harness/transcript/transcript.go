@@ -68,7 +68,7 @@ func (l Layout) body(contentType, body string) string {
 }
 
 func shallow(body string) bool {
-	decoder := jsontext.NewDecoder(strings.NewReader(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(strings.NewReader(body), wire.Lenient)
 	for decoder.StackDepth() <= deepest {
 		if _, err := decoder.ReadToken(); err != nil {
 			return true

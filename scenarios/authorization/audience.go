@@ -48,7 +48,7 @@ func audience(p *probe) {
 		case known:
 			harness.Broken("401 for a token meant for another resource", knock)
 		default:
-			harness.Skipf("inconclusive: a token asked for %s is not refused, but the server may have ignored the parameter; see --foreign-token-env", foreignResource)
+			harness.Inconclusive("a token asked for %s is not refused, but the server may have ignored the parameter; see --foreign-token-env", foreignResource)
 		}
 	})
 }

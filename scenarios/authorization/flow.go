@@ -45,7 +45,7 @@ func (p *probe) register(ctx context.Context, metadata oauth.ClientMetadata) *oa
 		harness.Skipf("%v", oauth.ErrNoRegistration)
 	}
 	if p.throttled != nil {
-		harness.Skipf("inconclusive: %v", p.throttled)
+		harness.Inconclusive("%v", p.throttled)
 	}
 	p.registrations++
 	answer, err := d.Register(ctx, p.target.HTTP, metadata)
@@ -116,7 +116,7 @@ func (p *probe) visit(ctx context.Context, request *oauth.Request) *login.Visit 
 	case visit.Stuck != "":
 		harness.Skipf("inconclusive, since a refusal may follow the sign-in: %s", visit.Stuck)
 	case visit.Query().Get("error") == "temporarily_unavailable":
-		harness.Skipf("inconclusive: %s", visit)
+		harness.Inconclusive("%s", visit)
 	}
 	return visit
 }

@@ -53,7 +53,7 @@ func conclusive(status int) {
 	if slices.Contains([]int{
 		http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 	}, status) {
-		harness.Skipf("inconclusive: the server answered %d", status)
+		harness.Inconclusive("the server answered %d", status)
 	}
 }
 

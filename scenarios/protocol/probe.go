@@ -50,8 +50,9 @@ func (p *probe) controlled(client *mcp.Client) *mcp.Client {
 		harness.Try(errors.New("the server no longer accepts the token"))
 	}
 	if reply.Err() != nil {
-		harness.Skipf("inconclusive: the control, a plain %s, got %s", p.ordinaryMethod(), reply)
+		harness.Inconclusive("the control, a plain %s, got %s", p.ordinaryMethod(), reply)
 	}
+	wire.MarkControl(p.ctx)
 	return client
 }
 

@@ -15,13 +15,8 @@ import (
 // Register declares the scenarios for each transport of the target.
 func Register(target *harness.Target) {
 	for _, door := range target.Doors() {
-		s := &suite{target: target, door: door, tours: map[mcp.Revision]*tour{}}
-		topics := []func(*suite){handshake, messages, tools, toolCalls, metadata, results, state, eras, toolCompatibility, compatibility}
-		if door.Transport == harness.HTTP {
-			topics = append(topics, transport, headers, sessions, httpCompatibility)
-		} else {
-			topics = append(topics, stdio)
-		}
+		s := &suite{target: target, door: door, memos: map[memoKey]any{}}
+		topics := slices.Concat(coreTopics(door.Transport), featureTopics(), streamTopics(), inputTopics())
 		ginkgo.Describe("", door.Label(), func() {
 			for _, topic := range topics {
 				topic(s)
@@ -34,7 +29,7 @@ func Register(target *harness.Target) {
 type suite struct {
 	target *harness.Target
 	door   *harness.Door
-	tours  map[mcp.Revision]*tour
+	memos  map[memoKey]any
 }
 
 // each declares a scenario for every revision of the requirement.

@@ -84,7 +84,7 @@ func endedSession(p *probe) {
 	}
 	reply := p.send(client, p.ordinary(client))
 	if served(reply) && deletion.Status == http.StatusAccepted {
-		harness.Skipf("inconclusive: DELETE got 202, and the session has not ended yet")
+		harness.Inconclusive("DELETE got 202, and the session has not ended yet")
 	}
 	p.require(reply.Status == http.StatusNotFound, "404 after DELETE", reply)
 }

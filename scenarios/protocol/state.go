@@ -32,7 +32,7 @@ func stableTools(p *probe) {
 	list := func(client *mcp.Client) ([]string, *mcp.Reply) {
 		pages := harness.Must(client.ToolPages(p.ctx))
 		if last := pages[len(pages)-1]; !served(last) {
-			harness.Skipf("inconclusive: another tools/list got %s", last)
+			harness.Inconclusive("another tools/list got %s", last)
 		}
 		return names(toolsOn(pages)), pages[0]
 	}
@@ -106,7 +106,7 @@ func alteredState(p *probe) {
 	state := *calls[i].result.RequestState
 	reply, completed := retry(altered(state))
 	if control, ok := retry(state); !ok && !completed {
-		harness.Skipf("inconclusive: the control, a retry with the true state, got %s", control)
+		harness.Inconclusive("the control, a retry with the true state, got %s", control)
 	}
 	if completed {
 		// Whether the state affects access or logic cannot be seen from outside.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
@@ -60,14 +59,14 @@ func (c call) succeeded() bool {
 // listed returns the tour as far as the tool list.
 func (p *probe) listed() *tour {
 	client := p.door.Shared(p.ctx, p.revision)
-	if p.tours[p.revision] == nil {
+	t := memo(p, "tools", func() *tour {
 		pages := p.pages(client)
-		p.tours[p.revision] = &tour{pages: pages, tools: toolsOn(pages)}
-	}
-	for _, page := range p.tours[p.revision].pages {
+		return &tour{pages: pages, tools: toolsOn(pages)}
+	})
+	for _, page := range t.pages {
 		page.Record.Cite(p.ctx)
 	}
-	return p.tours[p.revision]
+	return t
 }
 
 func (p *probe) pages(client *mcp.Client) []*mcp.Reply {
@@ -89,7 +88,7 @@ func toolsOn(pages []*mcp.Reply) []listedTool {
 		_ = reply.Decode(&page)
 		for _, raw := range page.Tools {
 			tool := listedTool{page: reply}
-			_ = json.Unmarshal(raw, &tool.Tool, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+			_ = wire.Decode(raw, &tool.Tool)
 			tools = append(tools, tool)
 		}
 	}

@@ -54,7 +54,7 @@ func accepted(p *probe) {
 	if !p.revision.Modern() {
 		client = p.door.Dial(p.ctx, p.revision)
 		if reply := harness.Must(client.Initialize(p.ctx, p.revision)); !served(reply) {
-			harness.Skipf("inconclusive: the control, another initialize, got %s", reply)
+			harness.Inconclusive("the control, another initialize, got %s", reply)
 		}
 		notification = client.Notification("notifications/initialized", nil)
 	}
@@ -72,7 +72,7 @@ func listen(p *probe) {
 	defer cancel()
 	reply, err := client.Send(ctx, setHeader(client.Bodiless(http.MethodGet), "Accept", mcp.MediaStream))
 	if errors.Is(err, context.DeadlineExceeded) {
-		harness.Skipf("inconclusive: GET got no complete answer in %s; a stream's headers may be waiting for its first event", patiently)
+		harness.Inconclusive("GET got no complete answer in %s; a stream's headers may be waiting for its first event", patiently)
 	}
 	harness.Try(err)
 	streams := reply.Status/100 == 2 && reply.MediaType() == mcp.MediaStream

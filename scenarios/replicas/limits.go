@@ -23,7 +23,7 @@ func expectRate(ctx context.Context, client *mcp.Client, spent int) {
 		served += tally(replies, func(reply *mcp.Reply) int { return reply.Status })[http.StatusOK]
 	}
 	if time.Since(started) > 50*time.Second {
-		harness.Skipf("inconclusive: the requests may not have fallen within one minute")
+		harness.Inconclusive("the requests may not have fallen within one minute")
 	}
 	harness.Note("%d requests served under a limit of %d", served, ratePerMinute)
 	Expect(served).To(And(BeNumerically("<=", ratePerMinute), BeNumerically(">=", ratePerMinute*9/10)))

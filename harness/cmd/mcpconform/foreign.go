@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/pflag"
 	"golang.org/x/net/http/httpguts"
 
@@ -28,7 +27,8 @@ const patience = 65 * time.Second
 // foreignFlags describe someone else's server.
 type foreignFlags struct {
 	url, tokenEnv, tokenFile, ca string
-	headers, tools               []string
+	headers                      []string
+	tools                        toolFlags
 	timeout                      time.Duration
 	login                        login.Flags
 }
@@ -48,7 +48,7 @@ func (f *foreignFlags) httpFlags() *pflag.FlagSet {
 // commonFlags apply to a stdio server too.
 func (f *foreignFlags) commonFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("common", pflag.ContinueOnError)
-	flags.StringArrayVar(&f.tools, "tool", nil, "allow calls of this tool, given as `NAME` or NAME='{\"argument\":1}' (repeatable)")
+	f.tools.register(flags)
 	flags.DurationVar(&f.timeout, "timeout", 10*time.Second, "wait this long for each answer")
 	return flags
 }
@@ -58,11 +58,10 @@ func (f *foreignFlags) target(program []string, secrets *wire.Secrets) (*harness
 	if f.timeout <= 0 {
 		return nil, errors.New("--timeout must be above zero")
 	}
-	tools, err := parseTools(f.tools)
-	if err != nil {
+	target := &harness.Target{}
+	if err := f.tools.apply(target); err != nil {
 		return nil, err
 	}
-	target := &harness.Target{Tools: tools}
 	if len(program) == 0 {
 		return target, f.reachByURL(target, secrets)
 	}
@@ -169,19 +168,4 @@ func parseHeaders(lines []string, secrets *wire.Secrets) (http.Header, error) {
 		header.Add(name, value)
 	}
 	return header, nil
-}
-
-func parseTools(flags []string) (map[string]jsontext.Value, error) {
-	tools := map[string]jsontext.Value{}
-	for _, flag := range flags {
-		name, text, hasArguments := strings.Cut(flag, "=")
-		tools[name] = nil
-		if !hasArguments {
-			continue
-		}
-		if tools[name] = jsontext.Value(text); !tools[name].IsValid() || tools[name].Kind() != '{' {
-			return nil, fmt.Errorf("--tool %s: the arguments must be a JSON object", name)
-		}
-	}
-	return tools, nil
 }

@@ -9,8 +9,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"example.com/mcpconform/harness"
 )
 
@@ -38,23 +36,4 @@ func main() {
 		fmt.Fprintln(os.Stderr, "mcpconform:", err)
 		os.Exit(2)
 	}
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "mcpconform",
-		Short:         "Check MCP servers and clients against the standards",
-		Version:       version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	for _, command := range []*cobra.Command{
-		runCommand(), clientCommand(), sandboxCommand(), listCommand(), explainCommand(),
-		walkthroughCommand(), selftestCommand(), configCommand(), setupCommand(),
-	} {
-		if command != nil {
-			root.AddCommand(command)
-		}
-	}
-	return root
 }

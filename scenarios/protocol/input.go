@@ -1,0 +1,4 @@
+package protocol
+
+// inputTopics are the checks on what a server asks of the client, and on tasks.
+func inputTopics() []func(*suite) { return nil }
