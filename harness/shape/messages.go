@@ -1,13 +1,21 @@
 package shape
 
 import (
-	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
-	"example.com/mcpconform/clients/wire"
+)
+
+// The envelopes of JSON-RPC 2.0, as MCP narrows them in every revision.
+var (
+	anyEnvelope     = parse[*node](`{"required":["jsonrpc"],"type":"object","properties":{"jsonrpc":{"const":"2.0"}}}`)
+	requestEnvelope = parse[*node](`{"properties":{"id":{"type":["string","integer"]},"method":{"type":"string"},"params":{"type":"object"}}}`)
+	resultEnvelope  = parse[*node](`{"required":["id","result"],"properties":{"id":{"type":["string","integer"]}}}`)
+	errorEnvelope   = parse[*node](`{"properties":{"error":{"type":"object","required":["code","message"],
+		"properties":{"code":{"type":"integer"},"message":{"type":"string"}}}}}`)
 )
 
 // Envelope returns the ways in which a message is not JSON-RPC 2.0. An
@@ -16,146 +24,117 @@ func Envelope(raw jsontext.Value) []string {
 	if !utf8.Valid(raw) {
 		return []string{"the message is not UTF-8"}
 	}
-	fields, _ := decode(raw).(map[string]any)
-	_, hasMethod := fields["method"]
-	_, hasResult := fields["result"]
-	_, hasError := fields["error"]
-	id := either(text, integer)
-	want := members{"id!": id, "result!": anything}
-	switch {
-	case hasMethod:
-		want = members{"id": id, "method!": text, "params": anyObject}
-	case hasResult && hasError:
+	want := resultEnvelope
+	switch hasError := Member(raw, "error") != nil; {
+	case Member(raw, "method") != nil:
+		want = requestEnvelope
+	case hasError && Member(raw, "result") != nil:
 		return []string{"the message has both result and error"}
 	case hasError:
-		want = members{"error!": object(members{"code!": integer, "message!": text})}
+		want = errorEnvelope
 	}
-	return object(members{"jsonrpc!": oneOf("2.0")}, want)("message", fields)
+	return definitions{}.faults("message", raw, anyEnvelope, want)
 }
 
-// Result returns the faults in the result of a method. Of a method that it
-// does not know, it checks only what all results share.
+// resultNames are the definitions of the results that are not empty. The schemas do not tie them to their methods.
+var resultNames = map[string]string{
+	"initialize":               "InitializeResult",
+	"server/discover":          "DiscoverResult",
+	"tools/list":               "ListToolsResult",
+	"tools/call":               "CallToolResult",
+	"resources/list":           "ListResourcesResult",
+	"resources/templates/list": "ListResourceTemplatesResult",
+	"resources/read":           "ReadResourceResult",
+	"prompts/list":             "ListPromptsResult",
+	"prompts/get":              "GetPromptResult",
+	"completion/complete":      "CompleteResult",
+	"subscriptions/listen":     "SubscriptionsListenResult",
+	"tasks/get":                "GetTaskResult",
+	"tasks/result":             "GetTaskPayloadResult",
+	"tasks/cancel":             "CancelTaskResult",
+	"tasks/list":               "ListTasksResult",
+	"sampling/createMessage":   "CreateMessageResult",
+	"elicitation/create":       "ElicitResult",
+	"roots/list":               "ListRootsResult",
+}
+
+// Result returns the faults in the result of a method, whichever side answers it. Of a method or a
+// resultType that the revision does not define, it checks only what all results share.
 func Result(revision mcp.Revision, method string, raw jsontext.Value) []string {
-	s, value := schema(revision), decode(raw)
-	var own members
-	switch fields, _ := value.(map[string]any); {
-	case method == "initialize":
-		own = members{"protocolVersion!": text, "capabilities!": s.capabilities(), "serverInfo!": s.implementation(), "instructions": text}
-	case method == "server/discover":
-		own = members{"supportedVersions!": listOf(text), "capabilities!": s.capabilities(), "instructions": text}
-	case method == "tools/list":
-		own = members{"tools!": listOf(s.tool()), "nextCursor": text}
-	case method != "tools/call":
-	case !revision.Modern() || fields["resultType"] == nil || fields["resultType"] == "complete":
-		own = s.toolResult()
-	case fields["resultType"] == mcp.InputRequired:
-		own = members{"inputRequests": mapOf(anyObject), "requestState": text}
+	d, name := schemaOf(revision), resultNames[method]
+	switch resultType := Text(raw, "resultType"); {
+	case revision.Modern() && d.message(method, "InputRequest") != nil:
+		// The answer to an input request has no resultType.
+	case revision.Modern() && resultType == mcp.InputRequired:
+		name = "InputRequiredResult"
+	case revision.Modern() && resultType != "" && resultType != "complete":
+		name = "Result"
+	case d["CreateTaskResult"] != nil && isTask(method, raw):
+		name = "CreateTaskResult"
 	}
-	var cache members
-	if method == "server/discover" || method == "tools/list" {
-		cache = s.since(mcp.Rev20260728, cacheMembers())
+	if d[name] == nil {
+		name = "Result"
 	}
-	return object(members{"_meta": anyObject}, own, cache, s.since(mcp.Rev20260728, members{
-		"resultType!": text, "_meta": object(members{mcp.MetaServerInfo: s.implementation()}),
-	}))("result", value)
+	return d.faults("result", raw, d[name])
+}
+
+// isTask says whether the request became a task, which is then all that its result holds.
+func isTask(method string, result jsontext.Value) bool {
+	return slices.Contains([]string{"tools/call", "sampling/createMessage", "elicitation/create"}, method) &&
+		Member(result, "task") != nil && Member(result, "content") == nil && Member(result, "action") == nil
+}
+
+// Params returns the faults in the params of a request or a notification of either side, or of an entry of
+// inputRequests. Params is nil if the message has none. A method that the revision does not define has no faults.
+func Params(revision mcp.Revision, method string, params jsontext.Value) []string {
+	d := schemaOf(revision)
+	shared, message := d["Request"], d.message(method, "ClientRequest", "ServerRequest", "InputRequest")
+	if message == nil {
+		shared, message = d["Notification"], d.message(method, "ClientNotification", "ServerNotification")
+	}
+	switch {
+	case message == nil:
+		return nil
+	case params != nil:
+		// Before 2025-11-25 only the shared definition says what _meta holds.
+		return d.faults("params", params, message.Properties["params"], shared.Properties["params"])
+	case slices.Contains(message.Required, "params"):
+		return []string{"params is missing"}
+	}
+	return nil
+}
+
+// Group is one of the sets into which a schema sorts its methods.
+type Group string
+
+// The groups. In 2026-07-28 input requests take the place of the server's requests.
+const (
+	ClientRequest      Group = "ClientRequest"
+	ClientNotification Group = "ClientNotification"
+	ServerRequest      Group = "ServerRequest"
+	ServerNotification Group = "ServerNotification"
+	InputRequest       Group = "InputRequest"
+)
+
+// Has says whether the method belongs to the group in a revision.
+func (g Group) Has(revision mcp.Revision, method string) bool {
+	return schemaOf(revision).message(method, string(g)) != nil
+}
+
+// Definition returns the faults of a value against a definition of the official schema, such as Task.
+// Each begins with the path given. A revision without that definition finds no faults.
+func Definition(revision mcp.Revision, name, path string, raw jsontext.Value) []string {
+	d := schemaOf(revision)
+	if d[name] == nil {
+		return nil
+	}
+	return d.faults(path, raw, d[name])
 }
 
 // Cache returns the faults in the caching hints of a result.
-func Cache(raw jsontext.Value) []string { return object(cacheMembers())("result", decode(raw)) }
-
-func cacheMembers() members {
-	return members{
-		"ttlMs!":      number("an integer of 0 or more", func(n float64) bool { return n >= 0 && n == math.Trunc(n) }),
-		"cacheScope!": oneOf("public", "private"),
-	}
-}
-
-// decode gives nil for what is not JSON, which fits no shape.
-func decode(raw jsontext.Value) any {
-	var value any
-	_ = wire.Decode(raw, &value)
-	return value
-}
-
-// schema builds the shapes of one revision.
-type schema mcp.Revision
-
-func (s schema) since(revision mcp.Revision, set members) members {
-	if mcp.Revision(s) < revision {
-		return nil
-	}
-	return set
-}
-
-func (s schema) only(revision mcp.Revision, set members) members {
-	if mcp.Revision(s) != revision {
-		return nil
-	}
-	return set
-}
-
-func (s schema) meta() members  { return s.since(mcp.Rev20250618, members{"_meta": anyObject}) }
-func (s schema) title() members { return s.since(mcp.Rev20250618, members{"title": text}) }
-
-func (s schema) icons() members {
-	icon := object(members{"src!": text, "mimeType": text, "sizes": listOf(text), "theme": oneOf("light", "dark")})
-	return s.since(mcp.Rev20251125, members{"icons": listOf(icon)})
-}
-
-func (s schema) implementation() shape {
-	return object(members{"name!": text, "version!": text}, s.title(), s.icons(),
-		s.since(mcp.Rev20251125, members{"description": text, "websiteUrl": text}))
-}
-
-func (s schema) capabilities() shape {
-	changing := members{"listChanged": boolean}
-	tasks := object(members{
-		"cancel": anyObject, "list": anyObject, "requests": object(members{"tools": object(members{"call": anyObject})}),
-	})
-	return object(members{
-		"completions": anyObject, "logging": anyObject, "experimental": mapOf(anyObject),
-		"prompts": object(changing), "tools": object(changing), "resources": object(changing, members{"subscribe": boolean}),
-	}, s.only(mcp.Rev20251125, members{"tasks": tasks}), s.since(mcp.Rev20260728, members{"extensions": mapOf(anyObject)}))
-}
-
-func (s schema) tool() shape {
-	dialect, root := s.since(mcp.Rev20251125, members{"$schema": text}), members{"type!": oneOf("object")}
-	input := object(dialect, root, members{"properties": mapOf(anyObject), "required": listOf(text)})
-	output := input
-	if mcp.Revision(s).Modern() {
-		input, output = object(dialect, root), object(dialect)
-	}
-	annotations := object(members{
-		"title": text, "readOnlyHint": boolean, "destructiveHint": boolean, "idempotentHint": boolean, "openWorldHint": boolean,
-	})
-	return object(members{"name!": text, "description": text, "inputSchema!": input, "annotations": annotations},
-		s.meta(), s.title(), s.icons(), s.since(mcp.Rev20250618, members{"outputSchema": output}),
-		s.only(mcp.Rev20251125, members{"execution": object(members{"taskSupport": oneOf("forbidden", "optional", "required")})}))
-}
-
-func (s schema) toolResult() members {
-	result := members{"content!": listOf(s.content()), "isError": boolean}
-	if revision := mcp.Revision(s); revision >= mcp.Rev20250618 && !revision.Modern() {
-		result["structuredContent"] = anyObject
-	}
-	return result
-}
-
-func (s schema) content() shape {
-	annotated := members{"annotations": object(members{
-		"audience": listOf(oneOf("user", "assistant")),
-		"priority": number("between 0 and 1", func(n float64) bool { return n >= 0 && n <= 1 }),
-	}, s.since(mcp.Rev20250618, members{"lastModified": text}))}
-	located := members{"uri!": text, "mimeType": text}
-	resource := either(object(located, s.meta(), members{"text!": text}), object(located, s.meta(), members{"blob!": text}))
-	media := object(annotated, s.meta(), members{"data!": text, "mimeType!": text})
-	blocks := map[string]shape{
-		"text": object(annotated, s.meta(), members{"text!": text}), "image": media, "audio": media,
-		"resource": object(annotated, s.meta(), members{"resource!": resource}),
-	}
-	if mcp.Revision(s) >= mcp.Rev20250618 {
-		blocks["resource_link"] = object(annotated, located, s.meta(), s.title(), s.icons(),
-			members{"name!": text, "description": text, "size": integer})
-	}
-	return byType(blocks)
+func Cache(raw jsontext.Value) []string {
+	d := schemaOf(mcp.Rev20260728)
+	all := d["CacheableResult"].Properties
+	hints := map[string]*node{"ttlMs": all["ttlMs"], "cacheScope": all["cacheScope"]}
+	return d.faults("result", raw, &node{Type: typeNames{"object"}, Properties: hints, Required: []string{"cacheScope", "ttlMs"}})
 }

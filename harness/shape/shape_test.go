@@ -1,24 +1,16 @@
 package shape_test
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
-	"maps"
-	"os"
-	"path"
-	"slices"
+	"runtime"
+	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness/shape"
-	"example.com/mcpconform/harness/toolschema"
 )
 
 func TestEnvelope(t *testing.T) {
@@ -28,7 +20,7 @@ func TestEnvelope(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"notifications/message","params":{}}`: "",
 		`{"jsonrpc":"1.0","id":1,"result":{}}`:                           `message.jsonrpc is "1.0", not "2.0"`,
 		`{"jsonrpc":"2.0","id":1}`:                                       "message.result is missing",
-		`{"jsonrpc":"2.0","id":null,"result":{}}`:                        "message.id is null, not a string",
+		`{"jsonrpc":"2.0","id":null,"result":{}}`:                        "message.id is null, not a string or an integer",
 		`{"jsonrpc":"2.0","id":1,"result":{},"error":null}`:              "the message has both result and error",
 		`{"jsonrpc":"2.0","id":1,"error":{"code":"-1","message":"m"}}`:   `message.error.code is "-1", not an integer`,
 		`{"jsonrpc":"2.0","id":1,"result":{"latin-1":"` + "\xe9" + `"}}`: "the message is not UTF-8",
@@ -39,141 +31,59 @@ func TestEnvelope(t *testing.T) {
 	}
 }
 
-// Each result is written out in full from the official schema and then spoilt in one place at a time.
-func TestResultsAreJudgedAsTheOfficialSchemasJudgeThem(t *testing.T) {
-	results := map[string]string{
-		"initialize": "InitializeResult", "server/discover": "DiscoverResult", "tools/list": "ListToolsResult", "tools/call": "CallToolResult",
-	}
-	for _, revision := range mcp.Revisions() {
-		schemas := officialSchemas(t, revision)
-		for method, name := range results {
-			if schemas.definitions[name] != nil {
-				t.Run(string(revision)+"/"+method, func(t *testing.T) { schemas.compare(t, revision, method, name) })
-			}
+func TestResult(t *testing.T) {
+	const a, b, c, d = mcp.Rev20250326, mcp.Rev20250618, mcp.Rev20251125, mcp.Rev20260728
+	const link = `{"content":[{"type":"resource_link","uri":"a:b","name":"n"}]}`
+	for _, test := range []struct {
+		revision             mcp.Revision
+		method, result, want string
+	}{
+		{a, "tools/call", link, `result.content[0].type is "resource_link", not "text" or "image" or "audio" or "resource"`},
+		{b, "tools/call", link, ""},
+		{b, "tools/call", `{"content":[{"text":"t"}]}`, "result.content[0].type is missing"},
+		{b, "tools/call", `{"content":[{"type":"image","data":""}]}`, "result.content[0].mimeType is missing"},
+		{c, "tools/call", `{"task":{"taskId":"1","status":"working","createdAt":"","lastUpdatedAt":""}}`, "result.task.ttl is missing"},
+		{d, "tools/call", `{"resultType":"input_required","requestState":1}`, "result.requestState is 1, not a string"},
+		{d, "tools/call", `{"resultType":"task"}`, ""},
+		{c, "prompts/get", `{"messages":[{"role":"user","content":[]}]}`, "result.messages[0].content is an array, not an object"},
+		{c, "resources/read", `{"contents":[{"uri":"a:b","blob":1}]}`, "result.contents[0].text is missing"},
+		{b, "elicitation/create", `{"action":"accept","content":{"share":0.5}}`, ""},
+		{d, "elicitation/create", `{"action":"accept","content":{"share":0.5}}`, ""},
+		{c, "ping", ` [] `, "result is an array, not an object"},
+		{c, "ping", `{`, "result is not JSON"},
+	} {
+		if got := fmt.Sprint(shape.Result(test.revision, test.method, jsontext.Value(test.result))); got != "["+test.want+"]" {
+			t.Errorf("%s in %s: got %s, want [%s]", test.result, test.revision, got, test.want)
 		}
 	}
 }
 
-type official struct {
-	compiler    *jsonschema.Compiler
-	prefix      string
-	definitions mcp.Object
-}
-
-func officialSchemas(t *testing.T, revision mcp.Revision) official {
-	text, err := os.ReadFile("../../../shared/data/mcp-schema/" + string(revision) + ".json")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("shared/data/mcp-schema is not beside the repository")
-	}
-	document, o := toolschema.Object(text), official{compiler: jsonschema.NewCompiler()}
-	o.compiler.RegisterFormat(&jsonschema.Format{Name: "uri", Validate: func(any) error { return nil }})
-	for _, member := range []string{"definitions", "$defs"} {
-		if definitions, ok := document[member].(mcp.Object); ok {
-			o.prefix, o.definitions = "mcp.json#/"+member+"/", definitions
-		}
-	}
-	// This one is meant to be any JSON, but lacks null and fractions.
-	o.definitions["JSONValue"] = mcp.Object{}
-	NewWithT(t).Expect(errors.Join(err, o.compiler.AddResource("mcp.json", document))).To(Succeed())
-	return o
-}
-
-func (o official) compare(t *testing.T, revision mcp.Revision, method, name string) {
+func TestParams(t *testing.T) {
 	g := NewWithT(t)
-	schema, err := o.compiler.Compile(o.prefix + name)
-	g.Expect(err).NotTo(HaveOccurred())
-	disagreements, refused := map[string]bool{}, 0
-	for choice := range 10 {
-		whole, _ := o.example(o.definitions[name], choice).(mcp.Object)
-		if revision.Modern() {
-			whole["resultType"] = "complete"
-		}
-		g.Expect(schema.Validate(whole)).To(Succeed())
-		// Only a tool's result has alternatives that differ in more than a word.
-		if g.Expect(shape.Result(revision, method, encode(whole))).To(BeEmpty()); choice > 0 && method != "tools/call" {
-			continue
-		}
-		for change, value := range changes(whole) {
-			legal, faults := schema.Validate(value) == nil, shape.Result(revision, method, encode(value))
-			if !legal {
-				refused++
-			}
-			if legal != (faults == nil) {
-				disagreements[fmt.Sprint(change, ": legal is ", legal, ", but the faults are ", faults)] = true
-			}
-		}
+	for _, revision := range mcp.Revisions() {
+		g.Expect(shape.Params(revision, "notifications/progress", nil)).To(ConsistOf("params is missing"))
+		g.Expect(shape.Params(revision, "notifications/tools/list_changed", nil)).To(BeEmpty())
+		g.Expect(shape.Params(revision, "vendor/own", jsontext.Value(`1`))).To(BeEmpty())
+		g.Expect(shape.Params(revision, "tools/call", jsontext.Value(`{"name":"n","_meta":{"progressToken":null}}`))).
+			To(ContainElement("params._meta.progressToken is null, not a string or an integer"))
+		g.Expect(shape.Params(revision, "sampling/createMessage", jsontext.Value(`{"messages":[]}`))).
+			To(ConsistOf("params.maxTokens is missing"))
+		g.Expect(shape.ServerRequest.Has(revision, "roots/list")).To(Equal(!revision.Modern()))
+		g.Expect(shape.InputRequest.Has(revision, "roots/list")).To(Equal(revision.Modern()))
+		g.Expect(shape.ClientNotification.Has(revision, "notifications/cancelled")).To(BeTrue())
 	}
-	g.Expect(refused).To(BeNumerically(">", 100))
-	g.Expect(slices.Sorted(maps.Keys(disagreements))).To(BeEmpty())
 }
 
-func encode(value any) jsontext.Value {
-	raw, _ := json.Marshal(value)
-	return raw
-}
-
-// example fills in every member. Among alternatives it takes the one that choice counts to.
-func (o official) example(node any, choice int) any {
-	schema, _ := node.(mcp.Object)
-	if reference, ok := schema["$ref"].(string); ok {
-		return o.example(o.definitions[path.Base(reference)], choice)
-	}
-	if options, ok := schema["anyOf"].([]any); ok {
-		return o.example(options[choice%len(options)], choice)
-	}
-	if options, ok := schema["enum"].([]any); ok {
-		return options[choice%len(options)]
-	}
-	switch schema["type"] {
-	case "object":
-		object := mcp.Object{}
-		properties, _ := schema["properties"].(mcp.Object)
-		for name, property := range properties {
-			object[name] = o.example(property, choice)
-		}
-		if other, _ := schema["additionalProperties"].(mcp.Object); len(other) > 0 {
-			object["other"] = o.example(other, choice)
-		}
-		return object
-	case "array":
-		return []any{o.example(schema["items"], choice)}
-	case "integer", "number":
-		return 1.0
-	case "boolean":
-		return true
-	}
-	if constant, ok := schema["const"]; ok {
-		return constant
-	}
-	return "text"
-}
-
-// changes yields each copy of the value that has one part replaced, removed or added.
-func changes(value any) iter.Seq2[string, any] {
-	return func(yield func(string, any) bool) {
-		for _, other := range []any{nil, "other", -1.0, 0.5, 2.0, false, []any{}, mcp.Object{}} {
-			yield(fmt.Sprintf(" = %#v", other), other)
-		}
-		switch value := value.(type) {
-		case []any:
-			for change, item := range changes(value[0]) {
-				yield("[0]"+change, []any{item})
-			}
-		case mcp.Object:
-			with := func(name string, member any) mcp.Object {
-				changed := maps.Clone(value)
-				changed[name] = member
-				return changed
-			}
-			yield(" with an unknown member", with("unknown", mcp.Object{}))
-			for name, member := range value {
-				without := maps.Clone(value)
-				delete(without, name)
-				yield(" without "+name, without)
-				for change, changed := range changes(member) {
-					yield("."+name+change, with(name, changed))
-				}
-			}
-		}
-	}
+func TestALargeResultCostsLittleMemoryAndGivesFewFaults(t *testing.T) {
+	zeros := "[" + strings.Repeat("0,", 2<<20) + "0]"
+	result := jsontext.Value(`{"structuredContent":{"a":` + zeros + `},"content":` + zeros + `,"isError":0}`)
+	shape.Result(mcp.Rev20251125, "ping", jsontext.Value(`{}`))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	faults := shape.Result(mcp.Rev20251125, "tools/call", result)
+	runtime.ReadMemStats(&after)
+	g := NewWithT(t)
+	g.Expect(faults).To(HaveLen(4))
+	g.Expect(faults[3]).To(Equal("result.isError is 0, not a boolean"))
+	g.Expect(after.TotalAlloc - before.TotalAlloc).To(BeNumerically("<", 2*len(result)))
 }
