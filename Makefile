@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/postgres/bin
 PROGRAMS := ./server/cmd/obop ./harness/cmd/mcpconform
 LDFLAGS := -s -X example.com/mcpconform/server.Version=$(VERSION) -X main.version=$(VERSION)
 
-.PHONY: conformance test race fuzz selftest serve build setup install dist lint interop bench clean
+.PHONY: conformance test race fuzz selftest serve build setup install dist lint interop targets release-check bench clean
 
 # Every scenario against a fresh reference server, on SQLite and PostgreSQL. Reports go to out/.
 conformance: setup
@@ -60,6 +60,14 @@ lint:
 interop: build
 	ci/interop/run
 	ci/grades/run
+
+# Checks pinned third-party servers against the committed table of verdicts.
+targets: build
+	ci/targets/run
+
+# Compares the exported Go API, the flags and the ids with the last release.
+release-check: build
+	ci/release/run
 
 # ONLY=call,list measures some of the tables.
 bench: build
