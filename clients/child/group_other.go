@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package child
 
@@ -9,6 +9,9 @@ import (
 
 // Isolate does nothing where there are no process groups.
 func Isolate(*exec.Cmd) {}
+
+// Start starts the program.
+func Start(cmd *exec.Cmd) error { return cmd.Start() }
 
 // Terminate ends the process.
 func Terminate(process *os.Process) { Kill(process) }

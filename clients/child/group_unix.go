@@ -16,3 +16,9 @@ func Terminate(process *os.Process) { _ = syscall.Kill(-process.Pid, syscall.SIG
 
 // Kill ends the group.
 func Kill(process *os.Process) { _ = syscall.Kill(-process.Pid, syscall.SIGKILL) }
+
+// Start starts the program so that Terminate and Kill also reach whatever it starts.
+func Start(cmd *exec.Cmd) error {
+	Isolate(cmd)
+	return cmd.Start()
+}
