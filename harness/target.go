@@ -35,6 +35,8 @@ type Target struct {
 	Roles map[Role]NamedTool
 	// ChangedResource is the URI of a resource that the Changing tool alters.
 	ChangedResource string
+	// Project holds the user's own cases and snapshot.
+	Project Project
 
 	doors    []*Door
 	toolsMu  sync.Mutex
