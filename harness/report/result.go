@@ -36,6 +36,8 @@ const (
 	NotTested SkipKind = "not-tested"
 	// Inconclusive means that it was tried, and the answers prove nothing either way.
 	Inconclusive SkipKind = "inconclusive"
+	// Noted means that the standards leave the matter open. The reason says what the peer did.
+	Noted SkipKind = "noted"
 )
 
 // AnyRevision is the Revision of a result that depends on none.
@@ -58,6 +60,8 @@ type Result struct {
 	Skipped    SkipKind `json:"skipped,omitempty"`
 	Remedy     string   `json:"remedy,omitempty"`
 	Undeclared string   `json:"undeclared,omitempty"`
+	// Outage is set with the status Error, and names a cause that stopped many checks.
+	Outage string `json:"outage,omitempty"`
 	// Known marks a failure or warning that the baseline accepts.
 	Known bool `json:"known,omitzero"`
 	// Stale marks the failure of a baseline entry whose requirement now passes.
