@@ -79,8 +79,7 @@ func run(ctx context.Context, argv []string, variables map[string]string, script
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&tail, script.Stdout()), io.MultiWriter(&tail, script.Stderr())
 	// Something that it started may hold on to the output.
 	cmd.WaitDelay = 500 * time.Millisecond
-	child.Isolate(cmd)
-	if err := cmd.Start(); err != nil {
+	if err := child.Start(cmd); err != nil {
 		return err
 	}
 	err := cmd.Wait()
