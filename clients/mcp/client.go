@@ -1,9 +1,11 @@
 // Package mcp is the harness's own MCP client, for Streamable HTTP and stdio
 // in every revision. Connect, Call, ListTools and CallTool do what a correct
 // client does. Dial, Request and Send let a probe be wrong in one chosen way.
+// Start and Listen leave a call running, and a Traffic logs all that is said.
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +15,6 @@ import (
 
 	"example.com/mcpconform/clients/wire"
 )
-
-// maxAnswers is how many requests of the server are answered while one of ours is waiting.
-const maxAnswers = 10
 
 // Config says how to reach a server: by URL, or else by Command.
 type Config struct {
@@ -27,11 +26,18 @@ type Config struct {
 	Command *Command
 	// Revision is the one to speak. If it is empty, Connect agrees on the newest possible.
 	Revision Revision
+	// Traffic, if set, gets every message of the connection.
+	Traffic *Traffic
+	// Verbose is the first value of Client.Verbose.
+	Verbose bool
 }
 
-// transport carries encoded messages. It passes each request of the server to serve.
+// transport carries encoded messages.
 type transport interface {
-	send(ctx context.Context, request *Request, body []byte, serve func(Message)) (*Reply, error)
+	// start sends the call's body, and sees to it that the call ends.
+	start(call *Call)
+	// hangUp ends the calls that are still running.
+	hangUp()
 }
 
 // Client is one connection. Calls may run in parallel while its fields stay unchanged.
@@ -40,6 +46,14 @@ type Client struct {
 	Revision  Revision
 	SessionID string
 	Token     string
+	// Capabilities are declared in initialize, or since 2026-07-28 in every request. Handler serves them.
+	// Set both between Dial and Handshake.
+	Capabilities Object
+	Handler      Handler
+	// Notify, if set, gets each notification of the server in order. It must not wait for the server.
+	Notify func(Message)
+	// Verbose asks for progress and for logs of every level on tool calls, reads and prompts.
+	Verbose bool
 	// Server is what the server said of itself in Connect.
 	Server Server
 	// Greeting is the reply that Server comes from.
@@ -47,15 +61,44 @@ type Client struct {
 	// Process is nil over HTTP.
 	Process *Process
 
-	transport transport
-	lastID    atomic.Int64
+	transport   transport
+	initialized bool
+	// own is used through shared. A copy made by With uses that of its original.
+	own      connection
+	original *Client
+}
+
+// connection is what a client shares with its copies.
+type connection struct {
+	lastID atomic.Int64
 	// headerParams holds each listed tool's x-mcp-header annotations.
 	headerParams atomic.Pointer[map[string][]ParamHeader]
+	answers      allowance
+	handling     handlers
+	traffic      *Traffic
+	connection   int
 }
+
+func (c *Client) shared() *connection { return &cmp.Or(c.original, c).own }
+
+// With returns a copy of the client that uses the same session or process, and needs no Close. Since
+// 2026-07-28 it declares other capabilities there; before, they are fixed by the handshake.
+func (c *Client) With(capabilities Object, handler Handler) *Client {
+	return &Client{
+		Revision: c.Revision, SessionID: c.SessionID, Token: c.Token,
+		Capabilities: capabilities, Handler: handler, Notify: c.Notify, Verbose: c.Verbose,
+		Server: c.Server, Greeting: c.Greeting, Process: c.Process,
+		transport: c.transport, initialized: c.initialized, original: cmp.Or(c.original, c),
+	}
+}
+
+// Connection returns the number that the client's events have in its Traffic.
+func (c *Client) Connection() int { return c.shared().connection }
 
 // Dial prepares a connection, starting the command if there is one, and sends nothing.
 func Dial(config Config) (*Client, error) {
-	client := &Client{Revision: config.Revision, Token: config.Token}
+	client := &Client{Revision: config.Revision, Token: config.Token, Verbose: config.Verbose}
+	client.own.traffic, client.own.connection = config.Traffic, config.Traffic.Connect()
 	switch {
 	case config.URL != "":
 		if config.HTTP == nil {
@@ -68,6 +111,7 @@ func Dial(config Config) (*Client, error) {
 			return nil, err
 		}
 		client.transport, client.Process = process, process
+		process.serve(client)
 	default:
 		return nil, errors.New("neither a URL nor a command to connect to")
 	}
@@ -91,20 +135,12 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 // alone: a refusal by the server is a Reply. Beside an error, the reply is nil
 // or holds the messages that arrived before it.
 func (c *Client) Send(ctx context.Context, request *Request) (*Reply, error) {
-	body, err := request.Encode()
+	call, err := c.newCall(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	answers := maxAnswers
-	return c.transport.send(ctx, request, body, func(asked Message) {
-		if asked.Method == "" || asked.ID == nil || c.Revision.Modern() || answers == 0 {
-			return
-		}
-		// A lost answer shows as the failure of the request that is waiting.
-		if answers--; c.serve(ctx, asked) != nil {
-			answers = 0
-		}
-	})
+	c.transport.start(call)
+	return call.Wait(context.WithoutCancel(ctx)) // The end of ctx ends the call.
 }
 
 // Call sends a request. If the session has ended, it opens another and asks again.
@@ -123,27 +159,14 @@ func (c *Client) call(ctx context.Context, build func() *Request) (*Reply, error
 	return c.Send(ctx, build())
 }
 
-// serve answers a request of the server. This client declares no capabilities, so it knows only ping.
-func (c *Client) serve(ctx context.Context, asked Message) error {
-	outcome := fmt.Sprintf(`"error":{"code":%d,"message":"Method not found"}`, CodeMethodNotFound)
-	if asked.Method == "ping" {
-		outcome = `"result":{}`
-	}
-	id := asked.ID.Clone()
-	_ = id.Compact()
-	answer := c.Raw(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s}`, id, outcome))
-	_, err := c.transport.send(ctx, answer, answer.Body, func(Message) {})
-	return err
-}
-
 // Close ends the session or the process, also when ctx is already cancelled.
 // It is a courtesy to the server, so nothing can fail.
 func (c *Client) Close(ctx context.Context) {
-	if c.Process != nil {
-		c.Process.stop()
+	if c.transport == nil {
 		return
 	}
-	if c.SessionID != "" {
+	defer c.transport.hangUp()
+	if c.Process == nil && c.SessionID != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 		_, _ = c.Send(ctx, c.Bodiless(http.MethodDelete))

@@ -90,13 +90,19 @@ func (c *Client) initialize(ctx context.Context, acceptable ...Revision) error {
 	if _, err := c.Send(ctx, c.Notification("notifications/initialized", nil)); err != nil {
 		return fmt.Errorf("notifications/initialized: %w", err)
 	}
+	if c.Verbose && c.Server.Capabilities["logging"].Kind() == '{' {
+		// The connection is usable whatever comes of this.
+		ctx, cancel := context.WithTimeoutCause(ctx, probeWait, wire.ErrTimeout)
+		defer cancel()
+		_, _ = c.Send(ctx, c.Request("logging/setLevel", Object{"level": "debug"}))
+	}
 	return nil
 }
 
 // InitializeRequest builds the first request of a legacy session, which names no session and no version in its headers.
 func (c *Client) InitializeRequest(offer Revision) *Request {
 	request := c.Request("initialize", nil)
-	request.Params = Object{"protocolVersion": offer, "capabilities": Object{}, "clientInfo": clientInfo()}
+	request.Params = Object{"protocolVersion": offer, "capabilities": c.capabilities(), "clientInfo": clientInfo()}
 	for _, name := range []string{HeaderSession, HeaderVersion, HeaderMethod} {
 		request.Header.Del(name)
 	}
@@ -110,7 +116,7 @@ func (c *Client) Initialize(ctx context.Context, offer Revision) (*Reply, error)
 	if err != nil {
 		return nil, fmt.Errorf("initialize: %w", err)
 	}
-	c.SessionID = reply.Header.Get(HeaderSession)
+	c.SessionID, c.initialized = reply.Header.Get(HeaderSession), reply.Err() == nil
 	var agreed struct {
 		Version Revision `json:"protocolVersion"`
 	}

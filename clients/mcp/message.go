@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -53,6 +52,7 @@ type Message struct {
 	Raw    jsontext.Value
 	ID     jsontext.Value
 	Method string
+	Params jsontext.Value
 	Result jsontext.Value
 	Error  *Error
 }
@@ -66,37 +66,11 @@ func (m Message) Answers(id jsontext.Value) bool {
 	return m.IsResponse() && idText(m.ID) == idText(id)
 }
 
-// idText is the same for every spelling of one id, such as "é" and "\u00e9", or 1 and 1.0.
-func idText(id jsontext.Value) string {
-	id = id.Clone()
-	_ = id.Canonicalize(jsontext.CanonicalizeRawInts(false))
-	return string(bytes.Trim(id, `"`))
-}
+// IsRequest reports whether the message expects a response.
+func (m Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
-// parseMessages reads a message or a batch. It returns nothing for other text.
-func parseMessages(data []byte) []Message {
-	batch := []jsontext.Value{bytes.Clone(bytes.TrimSpace(data))}
-	if batch[0].Kind() == '[' && wire.Decode(data, &batch) != nil {
-		return nil
-	}
-	var messages []Message
-	for _, raw := range batch {
-		var members map[string]jsontext.Value
-		if wire.Decode(raw, &members) != nil {
-			return nil
-		}
-		message := Message{Raw: raw, ID: members["id"], Result: members["result"]}
-		_ = wire.Decode(members["method"], &message.Method)
-		if members["error"].Kind() == '{' {
-			_ = wire.Decode(members["error"], &message.Error)
-		}
-		if members["jsonrpc"] == nil && message.ID == nil {
-			return nil
-		}
-		messages = append(messages, message)
-	}
-	return messages
-}
+// Param returns the value at a path of member names in the params, or nil.
+func (m Message) Param(path ...string) jsontext.Value { return member(m.Params, path...) }
 
 // Reply is everything that one request brought back.
 type Reply struct {
@@ -143,9 +117,9 @@ func (r *Reply) String() string {
 	case r.Error != nil:
 		text = r.Error.Error()
 	case r.Result != nil:
-		text = "result " + wire.Excerpt(string(r.Result), 300)
+		text = "result " + wire.Excerpt(string(r.Result[:min(len(r.Result), 301)]), 300)
 	case len(r.Body) > 0:
-		text = wire.Excerpt(string(r.Body), 300)
+		text = wire.Excerpt(string(r.Body[:min(len(r.Body), 301)]), 300)
 	case r.Status >= http.StatusMultipleChoices:
 		text = "no body"
 	}
@@ -155,32 +129,17 @@ func (r *Reply) String() string {
 	return fmt.Sprintf("%d, %s", r.Status, text)
 }
 
-// add files one line, event or body, and returns the messages in it.
-func (r *Reply) add(data []byte) []Message {
-	messages := parseMessages(data)
-	if messages == nil {
-		r.Junk = append(r.Junk, string(data))
-	}
-	r.Messages = append(r.Messages, messages...)
-	return messages
-}
-
-// settle picks the response, and reports whether every id has one.
-func (r *Reply) settle(ids []jsontext.Value) bool {
-	for _, id := range slices.Backward(ids) {
-		i := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Answers(id) })
-		if i < 0 {
-			return false
+// settle picks the response to the first id that has one. Failing that it takes the first response,
+// whatever its id: a request that the server could not read is answered without one.
+func (r *Reply) settle(ids []jsontext.Value) {
+	i := slices.IndexFunc(r.Messages, Message.IsResponse)
+	for _, id := range ids {
+		if own := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Answers(id) }); own >= 0 {
+			i = own
+			break
 		}
-		r.Message = r.Messages[i]
 	}
-	return true
-}
-
-// settleForAny takes the first response, whatever its id: a request that
-// the server could not read is answered without one.
-func (r *Reply) settleForAny() {
-	if i := slices.IndexFunc(r.Messages, Message.IsResponse); i >= 0 && r.Raw == nil {
+	if i >= 0 {
 		r.Message = r.Messages[i]
 	}
 }

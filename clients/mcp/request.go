@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,8 @@ const (
 	MetaCapabilities = "io.modelcontextprotocol/clientCapabilities"
 	MetaClientInfo   = "io.modelcontextprotocol/clientInfo"
 	MetaServerInfo   = "io.modelcontextprotocol/serverInfo"
+	MetaLogLevel     = "io.modelcontextprotocol/logLevel"
+	MetaSubscription = "io.modelcontextprotocol/subscriptionId"
 )
 
 // Request is something to send. The Client builds correct ones; a probe
@@ -42,25 +45,59 @@ type Request struct {
 	// HTTPMethod and Header mean nothing on stdio. Only a POST has a body.
 	HTTPMethod string
 	Header     http.Header
+	// Probe marks the request in the Traffic as wrong on purpose. A wrong envelope,
+	// version or transport header is noticed without it; wrong params are not.
+	Probe bool
+
+	isAnswer bool
 }
 
 // Request builds a request with a new id.
 func (c *Client) Request(method string, params Object) *Request {
 	request := c.Notification(method, params)
-	request.ID = strconv.AppendInt(nil, c.lastID.Add(1), 10)
+	id := c.shared().lastID.Add(1)
+	request.ID = strconv.AppendInt(nil, id, 10)
+	if meta := c.meta(method, id); len(meta) > 0 {
+		if request.Params == nil {
+			request.Params = Object{}
+		}
+		given, _ := params["_meta"].(Object)
+		maps.Copy(meta, given)
+		request.Params["_meta"] = meta
+	}
 	if !c.Revision.Modern() {
 		return request
 	}
-	if request.Params == nil {
-		request.Params = Object{}
-	}
-	request.Params["_meta"] = Object{MetaVersion: c.Revision, MetaCapabilities: Object{}, MetaClientInfo: clientInfo()}
 	for _, key := range []string{"uri", "name"} {
 		if name, ok := params[key].(string); ok {
 			request.Header.Set(HeaderName, HeaderValue(name))
 		}
 	}
 	return request
+}
+
+func (c *Client) meta(method string, id int64) Object {
+	meta := Object{}
+	if c.Revision.Modern() {
+		meta = Object{MetaVersion: c.Revision, MetaCapabilities: c.capabilities(), MetaClientInfo: clientInfo()}
+	}
+	if !c.Verbose || !slices.Contains([]string{"tools/call", "resources/read", "prompts/get"}, method) {
+		return meta
+	}
+	// Tokens are of both types, and never equal to the id, which a server might send in their place.
+	if meta["progressToken"] = id + 1_000_000; id%2 == 0 {
+		meta["progressToken"] = fmt.Sprint("progress-", id)
+	}
+	if c.Revision.Modern() {
+		meta[MetaLogLevel] = "debug"
+	}
+	return meta
+}
+
+func (c *Client) capabilities() Object {
+	declared := Object{}
+	maps.Copy(declared, c.Capabilities)
+	return declared
 }
 
 // Notification builds a message that expects no response.
@@ -125,21 +162,10 @@ func (r *Request) Encode() ([]byte, error) {
 	return body, nil
 }
 
-// Meta returns the request's _meta for changing, or nil before 2026-07-28.
+// Meta returns the request's _meta for changing, or nil if it has none.
 func (r *Request) Meta() Object {
 	meta, _ := r.Params["_meta"].(Object)
 	return meta
-}
-
-// awaited lists the ids of the requests in body.
-func awaited(body []byte) []jsontext.Value {
-	var ids []jsontext.Value
-	for _, message := range parseMessages(body) {
-		if message.Method != "" && message.ID != nil {
-			ids = append(ids, message.ID)
-		}
-	}
-	return ids
 }
 
 // HeaderValue spells text for Mcp-Name or Mcp-Param-*: as it is where a header can carry it, else in Base64.

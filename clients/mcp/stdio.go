@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,6 +26,8 @@ type Command struct {
 	Argv []string
 	// Env is the whole environment. Nil means that of this process.
 	Env []string
+	// Dir is the working directory. Empty means that of this process.
+	Dir string
 	// Timeout bounds one exchange; the default is wire.DefaultTimeout.
 	Timeout time.Duration
 }
@@ -38,12 +38,11 @@ type Process struct {
 	timeout       time.Duration
 	stdin, stdout *os.File
 	stderr        child.Tail
-	lines         chan []byte
-	readErr       error // valid once lines is closed
 	exited        chan struct{}
 	stop          func()
-	// turn lets one exchange at a time read lines.
-	turn sync.Mutex
+	// client is the one that started the process.
+	client *Client
+	board  switchboard
 }
 
 func start(command *Command) (*Process, error) {
@@ -60,16 +59,14 @@ func start(command *Command) (*Process, error) {
 		cmd:     exec.CommandContext(context.Background(), command.Argv[0], command.Argv[1:]...),
 		timeout: cmp.Or(command.Timeout, wire.DefaultTimeout),
 		stdin:   stdin, stdout: stdout,
-		lines: make(chan []byte, 16), exited: make(chan struct{}),
+		exited: make(chan struct{}),
 	}
 	p.stop = sync.OnceFunc(p.shutDown)
-	p.cmd.Env = command.Env
+	p.cmd.Env, p.cmd.Dir = command.Env, command.Dir
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childIn, childOut, &p.stderr, exitWait
-	child.Isolate(p.cmd)
-	if err := errors.Join(p.cmd.Start(), childIn.Close(), childOut.Close()); err != nil {
+	if err := errors.Join(child.Start(p.cmd), childIn.Close(), childOut.Close()); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the server: %w", err), stdin.Close(), stdout.Close())
 	}
-	go p.readLines()
 	go func() {
 		_ = p.cmd.Wait() // ProcessState keeps the outcome.
 		close(p.exited)
@@ -77,100 +74,35 @@ func start(command *Command) (*Process, error) {
 	return p, nil
 }
 
-func (p *Process) readLines() {
-	defer close(p.lines)
-	lines := bufio.NewScanner(p.stdout)
-	lines.Buffer(nil, wire.DefaultMaxBody)
-	for lines.Scan() {
-		p.lines <- bytes.Clone(lines.Bytes())
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.readErr = wire.ErrTooLarge
-	}
+// serve begins to read what the process says to the client.
+func (p *Process) serve(client *Client) {
+	p.client = client
+	p.board.named, p.board.latest = map[requestName]*Call{}, client.With(nil, nil)
+	go p.readLines()
 }
 
-// send writes one line. It waits for the requests in it, and so returns at once for anything else.
-func (p *Process) send(ctx context.Context, _ *Request, body []byte, serve func(Message)) (*Reply, error) {
-	entry := wire.Record(ctx, wire.Exchange{Method: wire.Stdio, RequestBody: string(body)})
-	ids := awaited(body)
-	if len(ids) > 0 {
-		p.turn.Lock()
-		defer p.turn.Unlock()
-	}
-	reply := &Reply{Record: entry}
-	err := p.write(body)
-	if err == nil && len(ids) > 0 {
-		ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("%w of %s", wire.ErrTimeout, p.timeout))
-		defer cancel()
-		err = p.collect(ctx, entry, reply, func(messages []Message) bool {
-			for _, message := range messages {
-				serve(message)
-			}
-			return slices.ContainsFunc(messages, Message.IsResponse) && reply.settle(ids)
-		})
-	}
-	if err != nil {
-		entry.Fail(err)
-	}
-	return reply, err
-}
+func (p *Process) hangUp() { p.stop() }
 
-func (p *Process) write(body []byte) error {
+// write sends one line. A file takes one write at a time, so lines never mix.
+func (p *Process) write(ctx context.Context, body []byte) error {
 	_ = p.stdin.SetWriteDeadline(time.Now().Add(p.timeout)) // Windows pipes have no deadlines.
-	_, err := p.stdin.Write(append(slices.Clip(body), '\n'))
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("%w: the server does not read its stdin", wire.ErrTimeout)
-	case err != nil:
-		return p.exitError()
-	}
-	return nil
-}
-
-// collect files lines in reply until done accepts the messages of one.
-func (p *Process) collect(ctx context.Context, entry *wire.Entry, reply *Reply, done func([]Message) bool) error {
-	for size := 0; size <= wire.DefaultMaxBody; {
-		select {
-		case line, open := <-p.lines:
-			if !open {
-				return cmp.Or(p.readErr, p.exitError())
-			}
-			size += len(line) + lineOverhead
-			entry.Receive(append(line, '\n'))
-			if done(reply.add(line)) {
-				return nil
-			}
-		case <-ctx.Done():
-			return context.Cause(ctx)
+	written := make(chan error, 1)
+	go func() {
+		_, err := p.stdin.Write(append(slices.Clip(body), '\n'))
+		written <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-written:
+		switch {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return fmt.Errorf("%w: the server does not read its stdin", wire.ErrTimeout)
+		case err != nil:
+			return p.exitError()
 		}
+		return nil
 	}
-	return wire.ErrTooLarge
-}
-
-// lineOverhead makes a flood of tiny lines reach the size limit before it fills the memory.
-const lineOverhead = 256
-
-// Exchange writes text, unless it is empty, as a line, and gathers the output until enough
-// accepts it, the server exits, or wait has passed. Silence is no error, and
-// the caller picks the response from Messages.
-func (p *Process) Exchange(ctx context.Context, text string, wait time.Duration, enough func(*Reply) bool) (*Reply, error) {
-	p.turn.Lock()
-	defer p.turn.Unlock()
-	entry := wire.Record(ctx, wire.Exchange{Method: wire.Stdio, RequestBody: text})
-	if text != "" {
-		if err := p.write([]byte(text)); err != nil {
-			entry.Fail(err)
-			return nil, err
-		}
-	}
-	waiting, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	reply := &Reply{Record: entry}
-	err := p.collect(waiting, entry, reply, func([]Message) bool { return enough(reply) })
-	if errors.Is(err, wire.ErrTooLarge) || ctx.Err() != nil {
-		return nil, cmp.Or(err, ctx.Err())
-	}
-	return reply, nil
 }
 
 // CloseInput closes the server's stdin, which asks it to exit.
@@ -201,10 +133,6 @@ func (p *Process) exitError() error {
 
 // shutDown follows the order that the specification gives: stdin, SIGTERM, SIGKILL.
 func (p *Process) shutDown() {
-	go func() {
-		for range p.lines { // Unread output must not keep the server from leaving.
-		}
-	}()
 	p.CloseInput()
 	if !p.ExitsWithin(exitWait) {
 		child.Terminate(p.cmd.Process)

@@ -2,61 +2,90 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"io"
-	"slices"
+	"math"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-// longestRetry caps the pause that a server may ask for before a stream is resumed.
-const longestRetry = 3 * time.Second
-
-// stream gathers the events that answer one POST.
-type stream struct {
-	reply  *Reply
-	ids    []jsontext.Value
-	serve  func(Message)
-	lastID string
-	retry  time.Duration
+// streamEvent is one event of a text/event-stream.
+type streamEvent struct {
+	name, id, retry string
+	hasID           bool
+	data            []byte
 }
 
-// read takes events until the source ends, and reports whether the request was answered.
-func (s *stream) read(source io.Reader) (bool, error) {
-	var data []string
-	event := ""
+func (e streamEvent) carriesMessage() bool {
+	return (e.name == "" || e.name == "message") && len(bytes.TrimSpace(e.data)) > 0
+}
+
+func (e streamEvent) pause() (time.Duration, bool) {
+	ms, err := strconv.ParseUint(e.retry, 10, 31)
+	return time.Duration(ms) * time.Millisecond, err == nil
+}
+
+// eventScanner reads an event stream. Its source must limit the size.
+type eventScanner struct{ *bufio.Scanner }
+
+func newEventScanner(source io.Reader) eventScanner {
 	lines := bufio.NewScanner(source)
-	for name, value := range fields(lines) {
-		switch name {
+	lines.Buffer(nil, math.MaxInt)
+	lines.Split(scanEventLines())
+	return eventScanner{lines}
+}
+
+// all yields the events. Of one that the stream leaves unfinished, it yields only the id and the retry time.
+func (s eventScanner) all(yield func(streamEvent) bool) {
+	var event streamEvent
+	hasData := false
+	for s.Scan() {
+		line := bytes.TrimPrefix(s.Bytes(), []byte("\uFEFF"))
+		if len(line) == 0 {
+			if !yield(event) {
+				return
+			}
+			event, hasData = streamEvent{}, false
+			continue
+		}
+		name, value, _ := bytes.Cut(line, []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(name) {
 		case "data":
-			data = append(data, value)
+			if hasData {
+				event.data = append(event.data, '\n')
+			}
+			event.data, hasData = append(event.data, value...), true
 		case "event":
-			event = value
+			event.name = string(value)
 		case "id":
-			s.lastID = value
+			event.id, event.hasID = string(value), true
 		case "retry":
-			if ms, err := strconv.ParseUint(value, 10, 31); err == nil {
-				s.retry = min(time.Duration(ms)*time.Millisecond, longestRetry)
-			}
-		case "":
-			if (event == "" || event == "message") && s.dispatch(strings.Join(data, "\n")) {
-				return true, nil
-			}
-			data, event = nil, ""
+			event.retry = string(value)
 		}
 	}
-	return len(s.ids) == 0 || slices.ContainsFunc(s.reply.Messages, Message.IsResponse), lines.Err()
+	event.data = nil
+	yield(event)
 }
 
-func (s *stream) dispatch(data string) (answered bool) {
-	if strings.TrimSpace(data) == "" {
-		return false
+// scanEventLines splits at CR, LF or CRLF, as event streams may.
+func scanEventLines() bufio.SplitFunc {
+	afterCR := false
+	// searched spares a long line from being searched again after every read.
+	searched := 0
+	return func(data []byte, _ bool) (int, []byte, error) {
+		start := 0
+		if afterCR && len(data) > 0 && data[0] == '\n' {
+			start = 1
+		}
+		from := max(start, searched)
+		length := bytes.IndexAny(data[from:], "\r\n")
+		if length < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		end := from + length
+		afterCR, searched = data[end] == '\r', 0
+		return end + 1, data[start:end], nil
 	}
-	messages := s.reply.add([]byte(data))
-	for _, message := range messages {
-		s.serve(message)
-	}
-	return slices.ContainsFunc(messages, Message.IsResponse) && s.reply.settle(s.ids)
 }

@@ -11,11 +11,8 @@ import (
 	"example.com/mcpconform/clients/wire"
 )
 
-// Bounds on what a server can make this client repeat.
-const (
-	maxPages  = 100
-	maxRounds = 5
-)
+// maxRounds bounds how often a server can make this client repeat a call.
+const maxRounds = 5
 
 // Tool is one entry of tools/list.
 type Tool struct {
@@ -34,31 +31,11 @@ type Annotations struct {
 
 // ToolPages returns the reply for each page of tools/list, up to the first that is not a result.
 func (c *Client) ToolPages(ctx context.Context) ([]*Reply, error) {
-	var pages []*Reply
-	var params Object
-	size := 0
-	for range maxPages {
-		reply, err := c.Call(ctx, "tools/list", params)
-		if err != nil {
-			return nil, fmt.Errorf("tools/list: %w", err)
-		}
-		if size += len(reply.Result); size > wire.DefaultMaxBody {
-			return nil, fmt.Errorf("tools/list: %w of %d bytes for all pages", wire.ErrTooLarge, wire.DefaultMaxBody)
-		}
-		pages = append(pages, reply)
-		var page struct {
-			NextCursor *string `json:"nextCursor"`
-		}
-		// Since 2026-07-28 an empty string is a cursor like any other.
-		if reply.Decode(&page) != nil || page.NextCursor == nil || (*page.NextCursor == "" && !c.Revision.Modern()) {
-			return pages, nil //nolint:nilerr // The caller judges a page that cannot be read.
-		}
-		if params["cursor"] == *page.NextCursor {
-			return nil, fmt.Errorf("tools/list: the cursor %q leads to itself", wire.Excerpt(*page.NextCursor, 80))
-		}
-		params = Object{"cursor": *page.NextCursor}
+	pages, err := c.Pages(ctx, "tools/list")
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("tools/list: no end after %d pages", maxPages)
+	return pages, nil
 }
 
 // ListTools returns the tools of all pages. Over HTTP in 2026-07-28 it leaves
@@ -86,7 +63,7 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 			tools = append(tools, tool)
 		}
 	}
-	c.headerParams.Store(&headers)
+	c.shared().headerParams.Store(&headers)
 	return tools, nil
 }
 
@@ -142,7 +119,7 @@ func (c *Client) ToolRequest(name string, arguments any) *Request {
 		arguments = Object{}
 	}
 	request := c.Request("tools/call", Object{"name": name, "arguments": arguments})
-	if known := c.headerParams.Load(); known != nil {
+	if known := c.shared().headerParams.Load(); known != nil {
 		request.MirrorParams((*known)[name])
 	}
 	return request
@@ -151,11 +128,15 @@ func (c *Client) ToolRequest(name string, arguments any) *Request {
 // CallTool calls a tool. A tool's own failure is a result with IsError; a JSON-RPC error is returned as *Error.
 func (c *Client) CallTool(ctx context.Context, name string, arguments any) (*ToolResult, error) {
 	var state *string
+	var responses Object
 	for range maxRounds {
 		reply, err := c.call(ctx, func() *Request {
 			request := c.ToolRequest(name, arguments)
 			if state != nil {
 				request.Params["requestState"] = *state
+			}
+			if len(responses) > 0 {
+				request.Params["inputResponses"] = responses
 			}
 			return request
 		})
@@ -168,8 +149,9 @@ func (c *Client) CallTool(ctx context.Context, name string, arguments any) (*Too
 			return nil, fmt.Errorf("call %s: %w", name, err)
 		case result.ResultType != InputRequired:
 			return result, nil
-		case len(result.InputRequests) > 0:
-			return nil, fmt.Errorf("call %s: the server asks for input, which this client never offered", name)
+		}
+		if responses, err = c.InputResponses(ctx, result.InputRequests); err != nil {
+			return nil, fmt.Errorf("call %s: %w", name, err)
 		}
 		state = result.RequestState
 	}

@@ -27,6 +27,8 @@ var (
 	ErrTimeout   = errors.New("no answer within the time limit")
 	ErrTooLarge  = errors.New("answer above the size limit")
 	ErrThrottled = errors.New("the server is rate limiting (429)")
+	// ErrHungUp is the cause to cancel with when the client has read enough. It is not recorded as a failure.
+	ErrHungUp = errors.New("the client hung up")
 )
 
 // Options configures a client. The zero value is ready to use.
@@ -81,6 +83,8 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
+	// Record is the exchange, for citing it later.
+	Record *Entry
 }
 
 // String describes the answer in one line.
@@ -115,5 +119,5 @@ func Do(ctx context.Context, client *http.Client, request Request) (*Response, e
 	if err != nil {
 		return nil, fmt.Errorf("read the answer from %s: %w", request.URL, err)
 	}
-	return &Response{Status: res.StatusCode, Header: res.Header, Body: body}, nil
+	return &Response{Status: res.StatusCode, Header: res.Header, Body: body, Record: EntryOf(res)}, nil
 }

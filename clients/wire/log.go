@@ -73,6 +73,9 @@ func (e *Entry) Cite(ctx context.Context) {
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	log.entries = append(slices.DeleteFunc(log.entries, func(other *Entry) bool { return other == e }), e)
+	if ctx.Value(controlKey{}) != nil {
+		log.controls = append(log.controls, e)
+	}
 	if len(log.entries) > keptExchanges {
 		log.entries[0].teach(&log.Secrets)
 		log.entries = log.entries[1:]
@@ -90,6 +93,13 @@ func MarkControl(ctx context.Context) {
 	if len(log.entries) > 0 {
 		log.controls = append(log.controls, log.entries[len(log.entries)-1])
 	}
+}
+
+type controlKey struct{}
+
+// AsControl returns a context under which every exchange that is recorded or cited is marked as a control.
+func AsControl(ctx context.Context) context.Context {
+	return context.WithValue(ctx, controlKey{}, true)
 }
 
 // EntryOf returns the record of an answer from one of this package's clients, else nil.
@@ -155,8 +165,9 @@ func (e *Entry) teach(secrets *Secrets) Exchange {
 	return e.exchange
 }
 
-// Excerpt puts a peer's text on one printable line of about limit bytes. It
-// never cuts inside a word: half a secret would escape redaction.
+// Excerpt puts a peer's text on one printable line of about limit bytes, without control
+// characters or marks that turn the direction of writing. It never cuts inside a word:
+// half a secret would escape redaction.
 func Excerpt(text string, limit int) string {
 	if len(text) > limit {
 		text = strings.TrimRightFunc(text[:limit], func(r rune) bool {
@@ -164,6 +175,6 @@ func Excerpt(text string, limit int) string {
 		}) + "…"
 	}
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
+		return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control)
 	}), " ")
 }

@@ -11,7 +11,13 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
+
+type lastingKey struct{}
+
+// Lasting returns a context for a stream that is meant to stay open: the time limit ends with the headers of its answer.
+func Lasting(ctx context.Context) context.Context { return context.WithValue(ctx, lastingKey{}, true) }
 
 // transport applies the limits of Options and records each exchange.
 type transport struct {
@@ -22,8 +28,12 @@ type transport struct {
 func (t *transport) CloseIdleConnections() { t.next.CloseIdleConnections() }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeoutCause(req.Context(), t.options.Timeout,
-		fmt.Errorf("%w of %s", ErrTimeout, t.options.Timeout))
+	ctx, end := context.WithCancelCause(req.Context())
+	limit := time.AfterFunc(t.options.Timeout, func() { end(fmt.Errorf("%w of %s", ErrTimeout, t.options.Timeout)) })
+	cancel := func() {
+		limit.Stop()
+		end(nil)
+	}
 	req = req.Clone(ctx)
 	t.addHeaders(req)
 	sent, err := takeBody(req)
@@ -40,6 +50,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		cancel()
 		entry.Fail(err)
 		return nil, err
+	}
+	if ctx.Value(lastingKey{}) != nil {
+		limit.Stop()
 	}
 	entry.answer(res.StatusCode, res.Header)
 	res.Body = &body{source: res.Body, ctx: ctx, cancel: cancel, entry: entry, limit: t.options.MaxBody}
@@ -109,7 +122,9 @@ func (b *body) Read(p []byte) (int, error) {
 	default:
 		err = cmp.Or(context.Cause(b.ctx), err)
 	}
-	b.entry.Fail(err)
+	if !errors.Is(err, ErrHungUp) {
+		b.entry.Fail(err)
+	}
 	return n, err
 }
 
