@@ -61,8 +61,8 @@ func run(ctx context.Context) error {
 			pin: "ci/interop/package.json", pattern: `"@modelcontextprotocol/sdk": "(.+)"`,
 		},
 		{
-			name: "go", title: "Go SDK", command: []string{".tools/grades/golang"}, timeout: "20s",
-			pin: "go.mod", pattern: `github\.com/modelcontextprotocol/go-sdk v(\S+)`,
+			name: "go", title: "Go SDK", command: []string{".tools/grades/gosdk"}, timeout: "20s",
+			pin: "ci/peers/go.mod", pattern: `github\.com/modelcontextprotocol/go-sdk v(\S+)`,
 		},
 	}
 	// One client's waiting is another's time to work.

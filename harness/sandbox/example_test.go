@@ -3,37 +3,32 @@ package sandbox_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-
+	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/oauth"
+	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness/sandbox"
 )
 
-// The client under test is the official Go SDK's. It knows only the URL.
+// The client under test knows only the URL. Yours goes in its place.
 func Example() {
 	ctx := context.Background()
 	box := must(sandbox.Start(ctx, sandbox.Options{}))
 	defer box.Close()
 	try(box.SetQuirks("sse-answers"))
 
-	signIn := must(auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
-		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "My client", RedirectURIs: []string{"http://127.0.0.1/callback"},
-		}},
+	signIn := &oauth.Transport{
+		Endpoint: box.URL, HTTP: wire.NewClient(wire.Options{}),
+		Identity: oauth.Identity{Name: "My client", RedirectURI: "http://127.0.0.1/callback"},
 		// In place of a browser, the sandbox's person signs in and allows.
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			query, err := box.Authorize(ctx, args.URL)
-			return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, err
-		},
-	}))
-	client := sdk.NewClient(&sdk.Implementation{Name: "my-client", Version: "1"}, nil)
-	session := must(client.Connect(ctx, &sdk.StreamableClientTransport{Endpoint: box.URL, OAuthHandler: signIn}, nil))
-	defer session.Close()
+		Authorize: box.Authorize,
+	}
+	client := must(mcp.Connect(ctx, mcp.Config{URL: box.URL, HTTP: &http.Client{Transport: signIn}}))
+	defer client.Close(ctx)
 
 	try(box.ExpireTokens(ctx))
-	result := must(session.CallTool(ctx, &sdk.CallToolParams{Name: "lead__list"}))
+	result := must(client.CallTool(ctx, "lead__list", mcp.Object{}))
 	fmt.Println("tool error:", result.IsError)
 	fmt.Println("broken requirements:", box.Check())
 	// Output:

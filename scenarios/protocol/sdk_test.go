@@ -1,17 +1,14 @@
 package protocol_test
 
 import (
-	"context"
-	"net/http"
-	"net/http/httptest"
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	. "github.com/onsi/gomega"
 
 	"example.com/mcpconform/clients/mcp"
@@ -21,57 +18,36 @@ import (
 	"example.com/mcpconform/scenarios/protocol"
 )
 
-// stdioVariable makes the test program a stdio server, which is this slow to refuse a tool.
-const stdioVariable = "MCPCONFORM_TEST_SDK_STDIO"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(stdioVariable) != "" {
-		p := newPeer()
-		p.delay, _ = time.ParseDuration(os.Getenv(stdioVariable))
-		_ = p.Run(context.Background(), &sdk.StdioTransport{})
-		return
-	}
-	m.Run()
-}
-
 // peer is a server of the official Go SDK, with one tool that reads and one that writes.
 type peer struct {
-	*sdk.Server
-	writes atomic.Int32
-	delay  time.Duration
+	// folder gains a file for each write.
+	program, folder string
 }
 
-type word struct {
-	Text string `json:"text"`
-}
-
-func newPeer() *peer {
-	p := &peer{Server: sdk.NewServer(&sdk.Implementation{Name: "peer", Version: "1"}, nil)}
-	sdk.AddTool(p.Server, &sdk.Tool{Name: "echo", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}},
-		func(_ context.Context, _ *sdk.CallToolRequest, in word) (*sdk.CallToolResult, word, error) {
-			return nil, in, nil
-		})
-	sdk.AddTool(p.Server, &sdk.Tool{Name: "store"},
-		func(_ context.Context, _ *sdk.CallToolRequest, in word) (*sdk.CallToolResult, word, error) {
-			p.writes.Add(1)
-			return nil, in, nil
-		})
-	p.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-			result, err := next(ctx, method, request)
-			if err != nil && method == "tools/call" {
-				time.Sleep(p.delay)
-			}
-			return result, err
-		}
-	})
+func newPeer(t *testing.T) peer {
+	p := peer{filepath.Join(t.TempDir(), "sdkserver.exe"), t.TempDir()}
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../../ci/peers", "-o", p.program, "./sdkserver").CombinedOutput()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 	return p
 }
 
-func (p *peer) target(t *testing.T, options sdk.StreamableHTTPOptions) *harness.Target {
-	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return p.Server }, &options))
-	t.Cleanup(server.Close)
-	return &harness.Target{URL: server.URL, HTTP: wire.NewClient(wire.Options{})}
+func (p peer) writes() ([]os.DirEntry, error) { return os.ReadDir(p.folder) }
+
+func (p peer) stdio(flags ...string) *harness.Target {
+	return &harness.Target{Command: &mcp.Command{Argv: append([]string{p.program, "-writes", p.folder}, flags...)}}
+}
+
+func (p peer) target(t *testing.T, flags ...string) *harness.Target {
+	g := NewWithT(t)
+	cmd := exec.CommandContext(t.Context(), p.program, append([]string{"-http", "-writes", p.folder}, flags...)...)
+	g.Expect(cmd.StdinPipe()).NotTo(BeNil(), "the input that keeps it running")
+	output, err := cmd.StdoutPipe()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(cmd.Start()).To(Succeed())
+	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test kills it
+	var address string
+	g.Expect(fmt.Fscanln(output, &address)).To(Equal(1))
+	return &harness.Target{URL: address, HTTP: wire.NewClient(wire.Options{})}
 }
 
 // check returns the ids that got each status.
@@ -90,21 +66,20 @@ func check(t *testing.T, target *harness.Target, only ...string) map[report.Stat
 
 // The findings are those in docs/checking.md. Any other is a false alarm, or a change in the SDK.
 func TestTheOfficialSDKGetsItsKnownFindingsAndNoOthers(t *testing.T) {
-	p := newPeer()
-	stdio := &harness.Target{Command: &mcp.Command{Argv: os.Args[:1], Env: []string{stdioVariable + "=0s"}}}
+	p := newPeer(t)
 	for name, test := range map[string]struct {
 		target     *harness.Target
 		fail, warn []string
 	}{
 		"stateful": {
-			p.target(t, sdk.StreamableHTTPOptions{}),
+			p.target(t),
 			[]string{"mcp.http.origin"}, []string{"mcp.rpc.unknown-method", "mcp.session.missing", "compat.session.lost", "compat.http.accept"},
 		},
 		"stateless": {
-			p.target(t, sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
+			p.target(t, "-stateless"),
 			[]string{"mcp.http.origin", "mcp.header.base64"}, []string{"mcp.rpc.unknown-method", "compat.http.accept"},
 		},
-		"stdio": {stdio, []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed"}},
+		"stdio": {p.stdio(), []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed"}},
 	} {
 		g, ids := NewWithT(t), check(t, test.target)
 		g.Expect(ids[report.Error]).To(BeEmpty(), name)
@@ -113,23 +88,23 @@ func TestTheOfficialSDKGetsItsKnownFindingsAndNoOthers(t *testing.T) {
 		g.Expect(slices.DeleteFunc(ids[report.Warn], func(id string) bool { return id == "compat.stdio.pipe" })).To(ConsistOf(test.warn), name)
 		g.Expect(ids[report.Pass]).To(ContainElements("mcp.tools.bad-input", "mcp.tools.output-schema", "mcp.tools.text-copy"), name)
 	}
-	NewWithT(t).Expect(p.writes.Load()).To(BeZero(), "calls of a tool that is not read-only")
+	NewWithT(t).Expect(p.writes()).To(BeEmpty(), "calls of a tool that is not read-only")
 }
 
 func TestAToolThatWritesIsCalledOnceItIsNamed(t *testing.T) {
-	g, p := NewWithT(t), newPeer()
-	target := p.target(t, sdk.StreamableHTTPOptions{})
+	g, p := NewWithT(t), newPeer(t)
+	target := p.target(t)
 	target.Tools = map[string]jsontext.Value{"store": nil}
 	g.Expect(check(t, target, "mcp.tools.output-schema")).To(HaveKey(report.Pass))
-	g.Expect(p.writes.Load()).To(BeEquivalentTo(2), "one call in each revision with output schemas")
+	g.Expect(p.writes()).To(HaveLen(2), "one call in each revision with output schemas")
 
-	target = p.target(t, sdk.StreamableHTTPOptions{})
+	target = p.target(t)
 	target.Tools = map[string]jsontext.Value{"misspelt": nil}
 	g.Expect(check(t, target, "mcp.tools.output-schema")).To(HaveKey(report.Error))
 }
 
 func TestAnAnswerThatOthersOvertakeOnStdioIsAwaitedAndShown(t *testing.T) {
-	target := &harness.Target{Command: &mcp.Command{Argv: os.Args[:1], Env: []string{stdioVariable + "=2.5s"}}}
+	target := newPeer(t).stdio("-delay", "2.5s")
 	suite := harness.Suite{
 		Target: target, Log: &wire.Log{}, Register: func() { protocol.Register(target) },
 		Only: []string{"mcp.tools.unknown"}, Revisions: []mcp.Revision{mcp.Rev20251125},

@@ -1,6 +1,8 @@
 // Package peer is the work that the servers compared with obop have in common, so that they
 // differ only in their MCP layer. It is as cheap as database/sql allows: typed columns,
 // prepared statements, and queries that cannot be cancelled.
+//
+// The servers on the SDKs are in another module, which has this file as a link: ci/peers/bench/peer.
 package peer
 
 import (

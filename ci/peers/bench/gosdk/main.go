@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"example.com/mcpconform/ci/bench/peer"
+	"example.com/mcpconform/ci/peers/bench/peer"
 )
 
 // rawSchemas keeps the schemas as JSON, which the SDK lists faster than maps or its own type.

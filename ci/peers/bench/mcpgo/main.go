@@ -8,7 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"example.com/mcpconform/ci/bench/peer"
+	"example.com/mcpconform/ci/peers/bench/peer"
 )
 
 func main() { peer.Main(serve) }

@@ -1,0 +1,1 @@
+../../../bench/peer/peer.go
