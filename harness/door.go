@@ -28,6 +28,7 @@ const (
 type Door struct {
 	Transport Transport
 
+	connections
 	target   *Target
 	attempts map[mcp.Revision]attempt
 	// down is why the server gives no answer at all. It is not asked again.
@@ -115,14 +116,6 @@ func (d *Door) declines(ctx context.Context, revision mcp.Revision) bool {
 	return unspoken
 }
 
-func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
-	if d.Transport == Stdio {
-		return mcp.Config{Command: d.target.Command, Revision: revision}, nil
-	}
-	token, err := d.target.bearer(ctx)
-	return mcp.Config{URL: d.target.URL, HTTP: d.target.HTTP, Token: token, Revision: revision}, err
-}
-
 func (d *Door) open(ctx context.Context, revision mcp.Revision) (*mcp.Client, error) {
 	known, tried := d.attempts[revision]
 	// One probe that kills a stdio server must not take the later scenarios with it.
@@ -193,10 +186,12 @@ func obstacle(reply *mcp.Reply) string {
 }
 
 func (d *Door) close(ctx context.Context) {
+	var shared []*mcp.Client
 	for _, known := range d.attempts {
 		if known.client != nil {
-			known.client.Close(ctx)
+			shared = append(shared, known.client)
 		}
 	}
+	d.closeAll(ctx, shared)
 	clear(d.attempts)
 }

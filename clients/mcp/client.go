@@ -165,7 +165,8 @@ func (c *Client) Close(ctx context.Context) {
 	if c.transport == nil {
 		return
 	}
-	defer c.transport.hangUp()
+	// Hanging up comes first, so that no stream seems to have been ended by the server.
+	c.transport.hangUp()
 	if c.Process == nil && c.SessionID != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()

@@ -161,6 +161,7 @@ func TestAnExcerptIsOnePrintableLineOfWholeWords(t *testing.T) {
 		"a\r\n\tb":                      "a b",
 		"\x1b[2Jred\x07\u009b\xff":      "[2Jred \uFFFD",
 		"token 0123456789abcdef0123456": "token …",
+		"a\u202eb\u2066c\u200fd\u0085e": "a b c d e",
 		`{"a":"0123456789abcdef01234"}`: `{"a":"…`,
 	} {
 		if got := wire.Excerpt(text, 20); got != want {

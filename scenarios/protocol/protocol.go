@@ -16,10 +16,13 @@ import (
 func Register(target *harness.Target) {
 	for _, door := range target.Doors() {
 		s := &suite{target: target, door: door, memos: map[memoKey]any{}}
-		topics := slices.Concat(coreTopics(door.Transport), featureTopics(), streamTopics(), inputTopics())
+		topics := slices.Concat(openingTopics(), coreTopics(door.Transport), streamTopics(), featureTopics(), inputTopics())
 		ginkgo.Describe("", door.Label(), func() {
 			for _, topic := range topics {
 				topic(s)
+			}
+			for _, declare := range slices.Concat(s.stages[:]...) {
+				declare()
 			}
 		})
 	}
@@ -30,7 +33,17 @@ type suite struct {
 	target *harness.Target
 	door   *harness.Door
 	memos  map[memoKey]any
+	// stages holds the declarations of the scenarios that run after the ordinary probes.
+	stages [stageCount][]func()
 }
+
+// The stages, in the order in which they run.
+const (
+	lateProbes = iota
+	watchingWithSources
+	watching
+	stageCount
+)
 
 // each declares a scenario for every revision of the requirement.
 func (s *suite) each(id, title string, body func(*probe)) {

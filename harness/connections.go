@@ -1,0 +1,48 @@
+package harness
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"example.com/mcpconform/clients/mcp"
+)
+
+// connections is what a Door keeps of the connections made through it.
+type connections struct {
+	traffic mcp.Traffic
+	// kept are those that last until the run ends, beside the shared ones.
+	kept []*mcp.Client
+}
+
+// Traffic returns the ordered log of every connection made through the door.
+func (d *Door) Traffic() *mcp.Traffic { return &d.traffic }
+
+// DialKept is Dial for a connection that lasts until the run ends. It skips as Shared does.
+func (d *Door) DialKept(ctx context.Context, revision mcp.Revision) *mcp.Client {
+	d.Shared(ctx, revision)
+	client := Must(mcp.Dial(Must(d.config(ctx, revision))))
+	d.kept = append(d.kept, client)
+	return client
+}
+
+func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
+	config := mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true}
+	if d.Transport == Stdio {
+		config.Command = d.target.Command
+		return config, nil
+	}
+	token, err := d.target.bearer(ctx)
+	config.URL, config.HTTP, config.Token = d.target.URL, d.target.HTTP, token
+	return config, err
+}
+
+// closeAll closes side by side, since each process may take a second to leave.
+func (c *connections) closeAll(ctx context.Context, shared []*mcp.Client) {
+	var closing sync.WaitGroup
+	for _, client := range slices.Concat(shared, c.kept) {
+		closing.Go(func() { client.Close(ctx) })
+	}
+	closing.Wait()
+	c.kept = nil
+}
