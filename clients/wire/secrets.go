@@ -1,10 +1,9 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -17,49 +16,63 @@ const shortestSecret = 6
 // report still shows which values were equal. The zero value is ready to use.
 type Secrets struct {
 	mu     sync.Mutex
-	labels map[string]string
+	known  map[string]bool
 	counts map[string]int
 	// short maps the secrets below shortestSecret to their kind.
-	short    map[string]string
-	replacer *strings.Replacer
+	short map[string]string
+	// exact is searched in a text as it is, and folded in the text without its escapes.
+	exact, folded spellings
 }
 
-// Add registers a secret, in the spellings that URLs and JSON give it.
+// Add registers a secret. It is also found in Base64, and behind the escapes of JSON, URLs and HTML.
 func (s *Secrets) Add(kind, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, known := s.labels[value]; known || value == "" {
+	if s.known[value] || value == "" {
 		return
 	}
-	if s.labels == nil {
-		s.labels, s.counts, s.short = map[string]string{}, map[string]int{}, map[string]string{}
+	if s.known == nil {
+		s.known, s.counts, s.short = map[string]bool{}, map[string]int{}, map[string]string{}
+		s.exact, s.folded = spellings{}, spellings{}
 	}
-	if len(value) < shortestSecret {
+	if s.known[value] = true; len(value) < shortestSecret {
 		s.short[value] = kind
 		return
 	}
-	s.counts[kind]++
-	quoted := fmt.Sprintf("%q", value)
-	quoted = quoted[1 : len(quoted)-1]
-	for _, spelling := range []string{value, url.QueryEscape(value), url.PathEscape(value), quoted, strings.ReplaceAll(quoted, "/", `\/`)} {
-		s.labels[spelling] = fmt.Sprintf("[%s-%d]", kind, s.counts[kind])
+	// Another spelling of a known secret keeps its label.
+	label, respelled := s.folded.label(fold(value).text)
+	if !respelled {
+		s.counts[kind]++
+		label = fmt.Sprintf("[%s-%d]", kind, s.counts[kind])
 	}
-	s.replacer = nil
+	for _, spelling := range slices.Concat([]string{value}, longLines(value), inBase64(value)) {
+		s.exact.add(spelling, label)
+		s.folded.add(fold(spelling).text, label)
+	}
 }
 
 // Redact replaces every known secret in text.
 func (s *Secrets) Redact(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.replacer == nil {
-		var pairs []string
-		// Longest first, because one secret may begin with another.
-		for _, value := range slices.SortedFunc(maps.Keys(s.labels), func(a, b string) int { return len(b) - len(a) }) {
-			pairs = append(pairs, value, s.labels[value])
+	found := s.exact.find(text)
+	if len(s.folded) > 0 {
+		plain := fold(text)
+		for _, at := range s.folded.find(plain.text) {
+			found = append(found, occurrence{plain.from[at.start].start, plain.from[at.end-1].end, at.label})
 		}
-		s.replacer = strings.NewReplacer(pairs...)
 	}
-	return strings.ToValidUTF8(s.replacer.Replace(text), "\uFFFD")
+	// Longest first, because one secret may begin with another.
+	slices.SortFunc(found, func(a, b occurrence) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	var redacted strings.Builder
+	done := 0
+	for _, at := range found {
+		if at.start >= done {
+			redacted.WriteString(text[done:at.start] + at.label)
+		}
+		done = max(done, at.end)
+	}
+	return strings.ToValidUTF8(redacted.String()+text[done:], "\uFFFD")
 }
 
 // RedactExchange returns a copy of the exchange without secrets.

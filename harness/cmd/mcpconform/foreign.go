@@ -62,6 +62,7 @@ func (f *foreignFlags) target(program []string, secrets *wire.Secrets) (*harness
 	if err := f.tools.apply(target); err != nil {
 		return nil, err
 	}
+	hideToolArguments(secrets, target)
 	if len(program) == 0 {
 		return target, f.reachByURL(target, secrets)
 	}
@@ -80,6 +81,7 @@ func (f *foreignFlags) reachByURL(target *harness.Target, secrets *wire.Secrets)
 	case address.User != nil:
 		return errors.New("--url may not hold a user name or password: use --token-env or --header")
 	}
+	hideAddress(secrets, f.url)
 	header, err := parseHeaders(f.headers, secrets)
 	if err != nil {
 		return err
@@ -164,6 +166,7 @@ func parseHeaders(lines []string, secrets *wire.Secrets) (http.Header, error) {
 		}
 		if !strings.EqualFold(name, "Host") {
 			secrets.Add("header", bearerPrefix.ReplaceAllString(value, ""))
+			hideWords(secrets, "header", value)
 		}
 		header.Add(name, value)
 	}

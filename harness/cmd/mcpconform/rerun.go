@@ -53,36 +53,16 @@ func flagWords(flag *pflag.Flag) []string {
 	return words
 }
 
-var (
-	plainWord  = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|credential|(^|[-_]|api)key$`)
-)
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // shellLine quotes words for a POSIX shell, without the secrets in them.
 func shellLine(words []string, secrets *wire.Secrets) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		secrets.Find(word)
+		hideAddress(secrets, word)
 		if quoted[i] = secrets.Redact(word); !plainWord.MatchString(quoted[i]) {
 			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")
-}
-
-// hideSettings registers the secrets among a program's arguments and
-// environment, which a server may well repeat in an error or a tool's result.
-func hideSettings(secrets *wire.Secrets, argv, environment []string) {
-	settings := slices.Concat(argv, environment)
-	for i := 1; i < len(argv); i++ {
-		if strings.HasPrefix(argv[i-1], "-") && !strings.HasPrefix(argv[i], "-") {
-			settings = append(settings, argv[i-1]+"="+argv[i])
-		}
-	}
-	for _, setting := range settings {
-		secrets.Find(setting)
-		if name, value, _ := strings.Cut(setting, "="); secretName.MatchString(name) {
-			secrets.Add("secret", value)
-		}
-	}
 }
