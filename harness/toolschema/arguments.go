@@ -2,6 +2,7 @@ package toolschema
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -102,11 +103,27 @@ func (m *maker) object(schema mcp.Object) mcp.Object {
 	required, _ := schema["required"].([]any)
 	properties, _ := schema["properties"].(mcp.Object)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		if property, _ := properties[name].(mcp.Object); property["x-mcp-header"] != nil || slices.Contains(required, any(name)) {
+		property, _ := properties[name].(mcp.Object)
+		switch {
+		case isWait(name, property):
+			object[name] = shortWait
+		case property["x-mcp-header"] != nil || slices.Contains(required, any(name)):
 			object[name] = m.value(property)
 		}
 	}
 	return object
+}
+
+// shortWait, in seconds, keeps a tool that waits as long as it is told from holding up a run.
+const shortWait = 0.25
+
+// isWait reports whether an argument says how long to wait, and may be shortWait.
+func isWait(name string, property mcp.Object) bool {
+	if !slices.Contains([]string{"duration", "delay", "seconds", "sleep"}, strings.ToLower(name)) || property["type"] != "number" {
+		return false
+	}
+	encoded, err := json.Marshal(property)
+	return err == nil && Validate(encoded, fmt.Append(nil, shortWait)) == nil
 }
 
 func bound(schema mcp.Object, keyword string, otherwise float64) float64 {

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -18,8 +16,8 @@ import (
 	"golang.org/x/text/message"
 )
 
-// budget bounds one compilation or validation, which a hostile schema can make exponential.
-const budget = 3 * time.Second
+// location is the address that each schema is compiled under.
+const location = "https://tool.invalid/schema"
 
 // ErrUndecided means that the schema needs something this package lacks, and may well be right.
 var ErrUndecided = errors.New("cannot be checked")
@@ -34,6 +32,9 @@ func Check(schema jsontext.Value) error {
 
 // Validate returns why a value does not fit the schema. Formats are only annotations.
 func Validate(schema, value jsontext.Value) error {
+	if len(value) > maxValueSize {
+		return fmt.Errorf("%w: it has more than 1 MiB", ErrUndecided)
+	}
 	return within(func() error {
 		compiled, exact, err := compile(schema)
 		if err != nil {
@@ -43,33 +44,11 @@ func Validate(schema, value jsontext.Value) error {
 		if err != nil {
 			return err
 		}
-		if err = firstFault(compiled.Validate(instance)); err != nil && !exact {
+		if err = firstFault(validateBounded(compiled, instance)); err != nil && !exact {
 			return fmt.Errorf("%w: a pattern is beyond Go's regular expressions", ErrUndecided)
 		}
 		return err
 	})
-}
-
-// runaways counts the work that has outlasted its budget, which cannot be stopped.
-var runaways atomic.Int32
-
-func within(work func() error) error {
-	if runaways.Load() > 0 {
-		return fmt.Errorf("%w while another schema takes more than %s", ErrUndecided, budget)
-	}
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-time.After(budget):
-		runaways.Add(1)
-		go func() {
-			<-done
-			runaways.Add(-1)
-		}()
-		return fmt.Errorf("%w within %s", ErrUndecided, budget)
-	}
 }
 
 // compile reports the schema as not exact if it had to let a pattern match everything.
@@ -90,7 +69,6 @@ func compile(raw jsontext.Value) (schema *jsonschema.Schema, exact bool, err err
 		exact = false
 		return regexp.MustCompile(""), nil
 	})
-	const location = "https://tool.invalid/schema"
 	if err = compiler.AddResource(location, document); err == nil {
 		schema, err = compiler.Compile(location)
 	}

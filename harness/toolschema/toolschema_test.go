@@ -82,3 +82,18 @@ func TestARecursiveSchemaGetsFiniteArguments(t *testing.T) {
 	schema := jsontext.Value(`{"type":"object","properties":{"a":{"$ref":"#"},"b":{"$ref":"#"}},"required":["a","b"]}`)
 	NewWithT(t).Expect(json.Marshal(toolschema.Arguments(schema))).To(WithTransform(func(text []byte) int { return len(text) }, BeNumerically("<", 10000)))
 }
+
+func TestAnExponentialSchemaIsUndecidedAndLeavesOthersAlone(t *testing.T) {
+	definitions := `"d0":{"type":"integer"}`
+	for i := range 60 {
+		definitions += fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
+	}
+	g := NewWithT(t)
+	g.Expect(toolschema.Validate(jsontext.Value(`{"$ref":"#/$defs/d60","$defs":{`+definitions+`}}`), jsontext.Value(`"a"`))).To(MatchError(toolschema.ErrUndecided))
+	g.Expect(verdict(toolschema.Validate(jsontext.Value(`{"type":"integer"}`), jsontext.Value(`"a"`)))).To(Equal("invalid"))
+}
+
+func TestAWaitIsMadeShortWhereItsSchemaAllows(t *testing.T) {
+	schema := jsontext.Value(`{"type":"object","properties":{"duration":{"type":"number","default":10},"delay":{"type":"number","minimum":1}}}`)
+	NewWithT(t).Expect(toolschema.Arguments(schema)).To(Equal(mcp.Object{"duration": 0.25}))
+}
