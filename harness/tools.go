@@ -40,7 +40,8 @@ func (t *Target) RecordTool(use report.ToolUse) {
 	order := []report.ToolOutcome{report.ToolFailed, report.ToolSucceeded, report.ToolErred, report.ToolLeftOut}
 	t.toolsMu.Lock()
 	defer t.toolsMu.Unlock()
-	if known, ok := t.toolUses[use.Name]; ok && slices.Index(order, known.Outcome) <= slices.Index(order, use.Outcome) {
+	// A later reason for leaving a tool out is the more exact one.
+	if known, ok := t.toolUses[use.Name]; ok && known.Outcome != report.ToolLeftOut && slices.Index(order, known.Outcome) <= slices.Index(order, use.Outcome) {
 		return
 	}
 	if t.toolUses == nil {

@@ -2,13 +2,17 @@ package fault
 
 import (
 	"net/http"
+	"slices"
+	"unicode/utf8"
 
 	"example.com/mcpconform/clients/mcp"
 )
 
 const codeInternal = -32603
 
-var messageFaults = []Fault{
+var messageFaults = slices.Concat(rpcFaults, compatFaults, compatToolFaults)
+
+var rpcFaults = []Fault{
 	{
 		Name: "no-jsonrpc-member", Breaks: "mcp.rpc.envelope",
 		Summary: `leaves "jsonrpc" out of its answers`,
@@ -20,6 +24,35 @@ var messageFaults = []Fault{
 		Wrap: after(mcpPath, func(r *Request, answer *Response) {
 			if id := r.Body.get("id"); id != nil && id.text() == "" && answer.Body.has("result") {
 				answer.Body = answer.Body.with(string(id), "id")
+			}
+		}),
+	},
+	{
+		Name: "invented-error-id", Breaks: "mcp.rpc.envelope",
+		Summary: `gives the errors of its HTTP layer the id "server-error"`,
+		Wrap: after(mcpPath, func(_ *Request, answer *Response) {
+			if answer.Status == http.StatusBadRequest && answer.Body.has("error") {
+				answer.Body = answer.Body.with("server-error", "id")
+			}
+		}),
+	},
+	{
+		Name: "reads-latin-1", Breaks: "mcp.rpc.utf8",
+		Summary: "decodes requests as Latin-1",
+		Wrap: before(mcpPath, func(r *Request) {
+			var decoded []rune
+			for _, b := range r.Body {
+				decoded = append(decoded, rune(b))
+			}
+			r.Body = Body(string(decoded))
+		}),
+	},
+	{
+		Name: "hangs-up-beyond-ascii", Breaks: "mcp.rpc.utf8",
+		Summary: "closes the connection on a request that holds text beyond ASCII",
+		Wrap: before(mcpPath, func(r *Request) {
+			if utf8.RuneCount(r.Body) < len(r.Body) {
+				panic(http.ErrAbortHandler)
 			}
 		}),
 	},

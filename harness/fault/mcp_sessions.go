@@ -11,6 +11,11 @@ import (
 
 var sessionFaults = []Fault{
 	{
+		Name: "one-transport-for-all", Breaks: "mcp.init.second-client",
+		Summary: "answers every initialize after the first with 500",
+		Wrap:    mostSessions(1, http.StatusInternalServerError),
+	},
+	{
 		Name: "session-id-with-space", Breaks: "mcp.session.charset",
 		Summary: "issues session ids that hold a space",
 		Wrap:    renameSessions(func(id string, _ int64) string { return "session " + id }),
@@ -38,6 +43,18 @@ var sessionFaults = []Fault{
 			}
 		}),
 	},
+}
+
+// mostSessions refuses initialize once so many have succeeded.
+func mostSessions(most int64, status int) wrapper {
+	return func(next Server) Server {
+		var count atomic.Int64
+		return after(mcpPath, func(r *Request, answer *Response) {
+			if r.rpcMethod() == "initialize" && answer.Body.has("result") && count.Add(1) > most {
+				*answer = *rpcError(r, status, codeInternal, "no room for another client")
+			}
+		})(next)
+	}
 }
 
 // renameSessions shows clients another id for each session.

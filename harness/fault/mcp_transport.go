@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"net"
 	"net/http"
 
 	"example.com/mcpconform/clients/mcp"
@@ -34,6 +35,16 @@ var transportFaults = []Fault{
 		Name: "any-origin", Breaks: "mcp.http.origin",
 		Summary: "serves requests from any Origin",
 		Wrap:    before(mcpPath, func(r *Request) { r.Header.Del("Origin") }),
+	},
+	{
+		Name: "origin-compared-with-host", Breaks: "mcp.http.origin",
+		Summary: "admits any Origin that matches the Host header, as it does after DNS rebinding",
+		Wrap: before(mcpPath, func(r *Request) {
+			if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && r.Header.Get("Origin") == r.base() {
+				r.Host = local.String()
+				r.Header.Del("Origin")
+			}
+		}),
 	},
 	{
 		Name: "version-header-ignored", Breaks: "mcp.http.version-header",

@@ -24,6 +24,8 @@ func compatibility(s *suite) {
 		p.require(p.speaksLegacy(), "a result for initialize", p.door.Greeting(p.ctx, mcp.Rev20251125))
 	})
 
+	s.each("compat.rpc.forms", "serves requests in the forms that real clients give them", realForms)
+
 	s.once("compat.rpc.loose-keys", "does not read Method as method", func(p *probe) {
 		client := p.own()
 		request := p.ordinary(client)

@@ -21,6 +21,7 @@ const (
 
 func httpCompatibility(s *suite) {
 	s.once("compat.http.redirect", "serves its endpoint without a redirect", redirects)
+	s.once("compat.http.error-status", "sends JSON-RPC errors with a status that clients take for no more", errorStatus)
 	s.once("compat.http.cors", "completes CORS for an origin that it allows", cors)
 
 	s.once("compat.http.accept", "serves clients that do not list both media types", func(p *probe) {
@@ -56,10 +57,18 @@ func httpCompatibility(s *suite) {
 	s.once("compat.session.abandoned", "keeps admitting a client that never ends its sessions", func(p *probe) {
 		p.session()
 		if !p.onLoopback() {
-			harness.Skipf("only tried on loopback, since it may end the token's other sessions")
+			harness.Untested("run the server on loopback", "it may end the token's other sessions")
+		}
+		p.own()
+		// Afterwards, a full server would seem not to speak a revision that has not been tried yet.
+		for _, revision := range legacyRevisions() {
+			p.door.Speaks(p.ctx, revision)
 		}
 		for i := range abandonedSessions {
 			reply := harness.Must(p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, p.revision))
+			if !served(reply) {
+				p.stillServing()
+			}
 			p.require(served(reply), fmt.Sprintf("a result for initialize number %d", i+1), reply)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/shape"
 	"example.com/mcpconform/harness/toolschema"
 )
 
@@ -26,6 +27,7 @@ var (
 )
 
 func toolCompatibility(s *suite) {
+	s.each("compat.tools.working", "has a tool that works", workingTools)
 	s.once("compat.tools.count", "lists its tools so that every client sees them all", toolCount)
 	s.once("compat.tools.error-schema", "keeps failed results within the output schema", errorSchema)
 
@@ -117,7 +119,7 @@ func toolCount(p *probe) {
 	tools, pages := p.tools(), p.listed().pages
 	last := pages[len(pages)-1]
 	var quirks []string
-	if cursor, present := toolschema.Object(last.Result)["nextCursor"]; present && cursor == nil {
+	if shape.Member(last.Result, "nextCursor").Kind() == 'n' {
 		quirks = append(quirks, `"nextCursor":null: Gemini CLI, Inspector and the TypeScript SDK lose every tool`)
 	}
 	if onFirst := len(toolsOn(pages[:1])); onFirst < len(tools) {
@@ -133,20 +135,26 @@ func toolCount(p *probe) {
 
 func errorSchema(p *probe) {
 	failures := slices.Clone(p.calls())
-	described := func(c call) bool { return c.tool.OutputSchema.Kind() == '{' }
+	described := func(c call) bool { return hasOutputSchema(c.tool) }
 	if control, found := p.firstCall(func(c call) bool { return described(c) && spoilable(c) }); found {
 		spoilt := toolschema.Spoil(control.tool.InputSchema, control.arguments)[0]
 		failures = append(failures, harness.Must(p.call(control.tool, spoilt.Arguments)))
 	}
 	failures = slices.DeleteFunc(failures, func(c call) bool { return !described(c) || !c.result.IsError })
 	if len(failures) == 0 {
-		harness.Skipf("no read-only tool with an output schema returned isError" + nameATool)
+		if !slices.ContainsFunc(p.tools(), func(tool listedTool) bool { return hasOutputSchema(tool.Tool) }) {
+			harness.Skipf("the server has no tool with an output schema")
+		}
+		harness.Untested("name one with --tool", "no tool with an output schema returned isError")
 	}
 	for _, c := range failures {
 		if c.result.StructuredContent == nil {
 			continue
 		}
-		if err := toolschema.Validate(c.tool.OutputSchema, c.result.StructuredContent); err != nil && !errors.Is(err, toolschema.ErrUndecided) {
+		switch err := toolschema.Validate(c.tool.OutputSchema, c.result.StructuredContent); {
+		case errors.Is(err, toolschema.ErrUndecided):
+			harness.Untested("", "the result of %s %v", c.tool.Name, err)
+		case err != nil:
 			p.broken(c.reply, "structuredContent that fits the outputSchema of "+c.tool.Name+", or none", err.Error())
 		}
 	}

@@ -26,10 +26,11 @@ func handshake(s *suite) {
 	s.each("mcp.ping", "answers ping with an empty result", func(p *probe) {
 		client := p.shared()
 		reply := p.send(client, client.Request("ping", nil))
-		result := toolschema.Object(reply.Result)
-		delete(result, "_meta")
-		delete(result, "resultType") // Servers that also speak 2026-07-28 may put it on every result.
-		p.require(served(reply) && result != nil && len(result) == 0, "an empty result", reply)
+		p.require(served(reply) && reply.Result.Kind() == '{', "an empty result", reply)
+		for name := range shape.Members(reply.Result) {
+			// Servers that also speak 2026-07-28 may put resultType on every result.
+			p.require(name == "_meta" || name == "resultType", "an empty result", reply)
+		}
 	})
 
 	s.each("mcp.version.unsupported", "names its versions when asked for an unknown one", func(p *probe) {
@@ -47,8 +48,7 @@ func handshake(s *suite) {
 
 // offered returns the version in a result of initialize, or nothing.
 func offered(reply *mcp.Reply) mcp.Revision {
-	version, _ := toolschema.Object(reply.Result)["protocolVersion"].(string)
-	return mcp.Revision(version)
+	return mcp.Revision(shape.Text(reply.Result, "protocolVersion"))
 }
 
 func initializeResult(p *probe) {
@@ -65,7 +65,11 @@ func initializeResult(p *probe) {
 
 func counterOffer(p *probe) {
 	p.door.Shared(p.ctx, p.revision)
-	reply := harness.Must(p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, pastRevision))
+	reply := p.meant(harness.Must(p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, pastRevision)))
+	if !served(reply) {
+		p.own()
+		reply.Record.Cite(p.ctx)
+	}
 	want, version := "a result that offers a supported version", offered(reply)
 	if hasCode(reply, mcp.CodeInvalidParams) {
 		p.warn(reply, want, reply.String())
@@ -111,7 +115,7 @@ func discover(p *probe) {
 	if greeting != nil {
 		client := p.door.Dial(p.ctx, p.revision)
 		if list, err := client.Send(p.ctx, client.Request("tools/list", nil)); err == nil && served(list) {
-			modern := toolschema.Object(list.Result)["resultType"] != nil
+			modern := shape.Member(list.Result, "resultType") != nil
 			p.require(!modern, "a result whose supportedVersions has 2026-07-28, since tools/list is served in it", greeting)
 		}
 	}

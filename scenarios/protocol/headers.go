@@ -30,7 +30,7 @@ func (p *probe) callWithHeader(c call, name string, values ...string) *mcp.Reply
 func (p *probe) namedCall() (call, bool) {
 	c, found := p.firstCall(anyCall)
 	if !found {
-		harness.Note("Mcp-Name was not checked, as no read-only tool could be called" + nameATool)
+		harness.Note("Mcp-Name was not checked, as no tool was called with success; " + nameATool)
 	}
 	return c, found
 }
@@ -72,7 +72,7 @@ func mismatchedHeaders(p *probe) {
 func encodedHeaders(p *probe) {
 	c, found := p.firstCall(anyCall)
 	if !found {
-		harness.Skipf("no read-only tool could be called" + nameATool)
+		p.noCall("tool", anyTool)
 	}
 	reply := p.callWithHeader(c, mcp.HeaderName, mcp.Base64Value(c.tool.Name))
 	p.require(served(reply), "a result when Mcp-Name is in Base64", reply)
@@ -108,7 +108,10 @@ func (p *probe) mirroredCall() (c call, param mcp.ParamHeader, found bool) {
 func paramHeaders(p *probe) {
 	c, param, found := p.mirroredCall()
 	if !found {
-		harness.Skipf("no read-only tool with an x-mcp-header annotation could be called" + nameATool)
+		p.noCall("tool with an x-mcp-header annotation", func(tool mcp.Tool) bool {
+			headers, _ := tool.ParamHeaders()
+			return headers != nil
+		})
 	}
 	name := mcp.HeaderParam + param.Name
 	p.requireMismatch(p.callWithHeader(c, name), "a missing "+name)

@@ -1,13 +1,12 @@
 package protocol
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
@@ -17,6 +16,7 @@ import (
 
 func messages(s *suite) {
 	s.each("mcp.rpc.envelope", "wraps each message as JSON-RPC 2.0 and echoes ids", envelope)
+	s.once("mcp.rpc.utf8", "reads text beyond ASCII", unicodeText)
 	s.each("mcp.rpc.notification", "does not reply to notifications", notifications)
 	s.each("mcp.rpc.malformed", "refuses broken JSON and invalid envelopes", malformed)
 
@@ -62,7 +62,7 @@ func envelope(p *probe) {
 	client := p.shared()
 	steps := slices.Clone(p.steps())
 	// Zero is what a test for a missing id gets wrong, and digits in a string what a conversion does.
-	for _, id := range []string{`0`, `"1000000"`, `"zażółć-☃"`} {
+	for _, id := range []string{`0`, `"1000000"`} {
 		request := p.ordinary(client)
 		request.ID = jsontext.Value(id)
 		reply := p.send(client, request)
@@ -71,6 +71,17 @@ func envelope(p *probe) {
 	}
 	for _, s := range steps {
 		p.checkEnvelopes(s)
+	}
+	if p.overHTTP() {
+		p.checkRefusalID(client)
+	}
+}
+
+// checkRefusalID provokes an error of the HTTP layer. That may lack the id, but not invent one.
+func (p *probe) checkRefusalID(client *mcp.Client) {
+	request := setHeader(p.ordinary(client), mcp.HeaderVersion, pastRevision)
+	if reply := p.send(client, request); reply.Error != nil && !anonymous(reply.Message) && !sameJSON(request.ID, reply.ID) {
+		p.warn(reply, "the id "+string(request.ID)+" in the error too, or none", "the id "+string(reply.ID))
 	}
 }
 
@@ -96,8 +107,8 @@ func (p *probe) checkEnvelopes(s step) {
 }
 
 func sameJSON(a, b jsontext.Value) bool {
-	var first, second any
-	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
+	a, b = a.Clone(), b.Clone()
+	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
 }
 
 // cancellation is a notification that every revision knows. It names no request, and so has no effect.
@@ -134,8 +145,8 @@ func malformed(p *probe) {
 		want := fmt.Sprintf("error %d for %s", fault.code, fault.what)
 		switch {
 		case hasCode(reply, fault.code), clientError(reply) && (reply.Error == nil || hasCode(reply, mcp.CodeHeaderMismatch)):
-		case clientError(reply):
-			// A bare 4xx passes, so one with a less fitting code cannot fail.
+		case reply.Error != nil:
+			// A bare 4xx passes, so an error with a less fitting code cannot fail, on either transport.
 			p.warn(reply, want, reply.String())
 		case exited(client):
 			p.warn(reply, want, "the server exited")

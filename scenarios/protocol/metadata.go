@@ -37,7 +37,7 @@ func (p *probe) withoutMeta(client *mcp.Client, key string) *mcp.Reply {
 func neededCapability(p *probe) {
 	needed := false
 	for _, s := range p.steps() {
-		if asked, _ := toolschema.Object(s.reply.Result)["inputRequests"].(mcp.Object); len(asked) > 0 {
+		if len(toolResult(s.reply.Result).InputRequests) > 0 {
 			p.broken(s.reply, "error -32021, since the client declared no capabilities", s.reply.String())
 		}
 		if !hasCode(s.reply, mcp.CodeMissingCapability) {
@@ -50,6 +50,6 @@ func neededCapability(p *probe) {
 		}
 	}
 	if !needed {
-		harness.Skipf("no tool that was called needs a capability of the client" + nameATool)
+		harness.Skipf("no tool that was called needs a capability of the client")
 	}
 }

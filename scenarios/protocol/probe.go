@@ -37,41 +37,6 @@ type probe struct {
 
 func (p *probe) overHTTP() bool { return p.door.Transport == harness.HTTP }
 
-// shared returns the connection that scenarios share, after its control.
-func (p *probe) shared() *mcp.Client { return p.controlled(p.door.Shared(p.ctx, p.revision)) }
-
-// own returns a new connection, after its control, for a probe that could harm one.
-func (p *probe) own() *mcp.Client { return p.controlled(p.door.Connect(p.ctx, p.revision)) }
-
-// controlled makes sure that the ordinary request works, so that a refusal of the probe means something.
-func (p *probe) controlled(client *mcp.Client) *mcp.Client {
-	reply := harness.Must(client.Call(p.ctx, p.ordinaryMethod(), nil))
-	if reply.Status == http.StatusUnauthorized {
-		harness.Try(errors.New("the server no longer accepts the token"))
-	}
-	if reply.Err() != nil {
-		harness.Inconclusive("the control, a plain %s, got %s", p.ordinaryMethod(), reply)
-	}
-	wire.MarkControl(p.ctx)
-	return client
-}
-
-// ordinaryMethod prefers real work to ping and server/discover, which servers often exempt from their rules.
-func (p *probe) ordinaryMethod() string {
-	switch {
-	case p.declares("tools"):
-		return "tools/list"
-	case p.revision.Modern():
-		return "server/discover"
-	}
-	return "ping"
-}
-
-// ordinary builds the request of the control, for a probe to change.
-func (p *probe) ordinary(client *mcp.Client) *mcp.Request {
-	return client.Request(p.ordinaryMethod(), nil)
-}
-
 func (p *probe) declares(capability string) bool {
 	return p.door.Shared(p.ctx, p.revision).Server.Capabilities[capability].Kind() == '{'
 }
@@ -93,16 +58,19 @@ func setHeader(request *mcp.Request, name string, values ...string) *mcp.Request
 // send sends a request that must be answered, and so gets the whole time limit.
 func (p *probe) send(client *mcp.Client, request *mcp.Request) *mcp.Reply {
 	if p.overHTTP() {
-		return harness.Must(client.Send(p.ctx, request))
+		return p.try(client, request, 0)
 	}
-	return p.try(client, request, cmp.Or(p.target.Command.Timeout, wire.DefaultTimeout))
+	return p.try(client, request, p.timeout())
 }
+
+// timeout is the wait for an answer on stdio.
+func (p *probe) timeout() time.Duration { return cmp.Or(p.target.Command.Timeout, wire.DefaultTimeout) }
 
 // try sends a request and returns a reply without a response if a stdio server
 // ignores it. It knows that by a later request being answered, and grace passing.
 func (p *probe) try(client *mcp.Client, request *mcp.Request, grace time.Duration) *mcp.Reply {
 	if p.overHTTP() {
-		return harness.Must(client.Send(p.ctx, request))
+		return p.meant(harness.Must(client.Send(p.ctx, request)))
 	}
 	// The answer to an unreadable request has no id.
 	answers := func(m mcp.Message) bool { return m.Answers(request.ID) || (m.IsResponse() && anonymous(m)) }

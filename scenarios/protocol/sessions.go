@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
 )
 
@@ -15,6 +16,7 @@ import (
 const leastDifference = 8
 
 func sessions(s *suite) {
+	s.each("mcp.init.second-client", "lets a second client initialize", secondClient)
 	s.each("mcp.session.issued", "issues a session id", func(p *probe) { p.session() })
 	s.each("mcp.session.unique", "issues ids that cannot be guessed from one another", uniqueSessions)
 	s.each("mcp.session.ended", "answers 404 for a session that has ended", endedSession)
@@ -80,11 +82,39 @@ func endedSession(p *probe) {
 	client := p.own()
 	deletion := p.send(client, client.Bodiless(http.MethodDelete))
 	if deletion.Status/100 != 2 {
-		harness.Skipf("DELETE gets %d, so no session could be ended", deletion.Status)
+		harness.Untested("", "DELETE gets %d, so no session could be ended", deletion.Status)
 	}
 	reply := p.send(client, p.ordinary(client))
 	if served(reply) && deletion.Status == http.StatusAccepted {
 		harness.Inconclusive("DELETE got 202, and the session has not ended yet")
 	}
 	p.require(reply.Status == http.StatusNotFound, "404 after DELETE", reply)
+}
+
+// secondClient finds the server that has one transport object for all its clients.
+func secondClient(p *probe) {
+	first, offer := p.firstHandshake()
+	first.Record.Cite(p.ctx)
+	wire.MarkControl(p.ctx)
+	reply := harness.Must(p.door.Dial(p.ctx, offer).Initialize(p.ctx, offer))
+	if unavailable(reply); !served(reply) {
+		p.broken(reply, "a result for a second client's initialize, since the first one worked", reply.String())
+	}
+	p.door.Shared(p.ctx, p.revision)
+}
+
+// firstHandshake returns an answer that shows a completed initialize, and the revision that was
+// offered. Asking whether the server wants a token comes before all else, and so may have been the only one.
+func (p *probe) firstHandshake() (*mcp.Reply, mcp.Revision) {
+	for _, revision := range append([]mcp.Revision{p.revision}, legacyRevisions()...) {
+		if p.door.Speaks(p.ctx, revision) {
+			return p.door.Greeting(p.ctx, revision), revision
+		}
+	}
+	if p.target.SignIn != nil && !p.door.Speaks(p.ctx, mcp.Rev20260728) {
+		if first, err := p.target.SignIn.Door(p.ctx); err == nil && served(first.Reply) {
+			return first.Reply, mcp.Rev20251125
+		}
+	}
+	return p.door.Shared(p.ctx, p.revision).Greeting, p.revision
 }

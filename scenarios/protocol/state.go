@@ -27,8 +27,10 @@ func (p *probe) fresh() *mcp.Client {
 }
 
 // stableTools asks the old connection before and after the new one, since the set may change with time.
+// The old one has served the calls by then, which may not change its list either.
 func stableTools(p *probe) {
 	p.tools()
+	p.calls()
 	list := func(client *mcp.Client) ([]string, *mcp.Reply) {
 		pages := harness.Must(client.ToolPages(p.ctx))
 		if last := pages[len(pages)-1]; !served(last) {
@@ -56,10 +58,12 @@ func firstRequest(p *probe) {
 	p.shared()
 	client := p.fresh()
 	reply := harness.Must(client.Send(p.ctx, p.ordinary(client)))
+	unavailable(reply)
 	p.require(served(reply), "a result without server/discover before it", reply)
 	if c, found := p.firstCall(anyCall); found {
 		client = p.fresh()
 		reply = harness.Must(client.Send(p.ctx, p.toolRequest(client, c.tool, c.arguments)))
+		unavailable(reply)
 		p.require(served(reply), "a result without tools/list before it", reply)
 	}
 }
@@ -92,15 +96,15 @@ func alteredState(p *probe) {
 	calls := p.calls()
 	i := slices.IndexFunc(calls, func(c call) bool { return c.result.RequestState != nil && *c.result.RequestState != "" })
 	if i < 0 {
-		harness.Skipf("no tool that was called returned a requestState" + nameATool)
+		harness.Skipf("no tool that was called returned a requestState")
 	}
 	client := p.door.Shared(p.ctx, p.revision)
 	retry := func(state string) (*mcp.Reply, bool) {
 		request := p.toolRequest(client, calls[i].tool, calls[i].arguments)
 		request.Params["requestState"] = state
 		reply := harness.Must(client.Send(p.ctx, request))
-		result := toolschema.Object(reply.Result)
-		return reply, served(reply) && result["isError"] != true && result["resultType"] != mcp.InputRequired
+		result := toolResult(reply.Result)
+		return reply, served(reply) && !result.IsError && result.ResultType != mcp.InputRequired
 	}
 	// The altered state goes first, in case the true one works only once.
 	state := *calls[i].result.RequestState

@@ -2,10 +2,12 @@ package protocol
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/shape"
 	"example.com/mcpconform/harness/toolschema"
 )
 
@@ -24,7 +26,18 @@ func tools(s *suite) {
 	})
 
 	s.each("mcp.tools.input-schema", "gives each tool a valid schema for an object", func(p *probe) {
-		p.everyTool(`a valid inputSchema with "type":"object"`, p.inputSchemaFaults)
+		var undecided []string
+		p.everyTool(`a valid inputSchema with "type":"object"`, func(tool mcp.Tool) []string {
+			err := p.checkInputSchema(tool)
+			if errors.Is(err, toolschema.ErrUndecided) {
+				undecided = append(undecided, fmt.Sprintf("the schema of %s %v", tool.Name, err))
+				return nil
+			}
+			return faultOf(err)
+		})
+		if undecided != nil {
+			harness.Untested("", "%s", firstFew(undecided))
+		}
 	})
 
 	s.each("mcp.tools.names", "gives its tools unique, plain names", func(p *probe) {
@@ -69,19 +82,14 @@ func tools(s *suite) {
 	})
 }
 
-func (p *probe) inputSchemaFaults(tool mcp.Tool) []string {
-	if toolschema.Object(tool.InputSchema)["type"] != "object" {
-		return []string{`its root has no "type":"object"`}
+func (p *probe) checkInputSchema(tool mcp.Tool) error {
+	if shape.Text(tool.InputSchema, "type") != "object" {
+		return errors.New(`its root has no "type":"object"`)
 	}
 	if p.revision < mcp.Rev20251125 {
 		return nil
 	}
-	err := toolschema.Check(tool.InputSchema)
-	if errors.Is(err, toolschema.ErrUndecided) {
-		harness.Note("the schema of %s %v", tool.Name, err)
-		return nil
-	}
-	return faultOf(err)
+	return toolschema.Check(tool.InputSchema)
 }
 
 func faultOf(err error) []string {

@@ -5,15 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
 )
-
-const foreignOrigin = "http://rebinding.invalid"
 
 func transport(s *suite) {
 	s.each("mcp.http.accepted", "takes a notification with 202 and no body", accepted)
@@ -60,8 +55,10 @@ func accepted(p *probe) {
 	}
 	reply := p.send(client, notification)
 	if reply.Status >= http.StatusBadRequest {
-		harness.Note("%s is refused with %d", notification.Method, reply.Status)
-		return
+		if !p.revision.Modern() {
+			harness.Inconclusive("%s got %s, so no accepted notification was seen", notification.Method, reply)
+		}
+		harness.Skipf("this revision needs no notification over HTTP, and %s got %d", notification.Method, reply.Status)
 	}
 	p.require(reply.Status == http.StatusAccepted && len(reply.Body)+len(reply.Messages)+len(reply.Junk) == 0, "202 without a body", reply)
 }
@@ -77,26 +74,4 @@ func listen(p *probe) {
 	harness.Try(err)
 	streams := reply.Status/100 == 2 && reply.MediaType() == mcp.MediaStream
 	p.require(streams || reply.Status == http.StatusMethodNotAllowed, "an event stream or 405", reply)
-}
-
-func origin(p *probe) {
-	reply := p.withHeader(p.shared(), "Origin", foreignOrigin)
-	want := "a refusal of Origin: " + foreignOrigin
-	if p.revision >= mcp.Rev20251125 {
-		want = "403 for Origin: " + foreignOrigin
-	}
-	if served(reply) && !p.onLoopback() {
-		// A public server may choose to allow every origin.
-		p.warn(reply, want, reply.String())
-		return
-	}
-	p.require(reply.Status == http.StatusForbidden || (p.revision < mcp.Rev20251125 && !served(reply)), want, reply)
-}
-
-func (p *probe) endpoint() *url.URL { return harness.Must(url.Parse(p.target.URL)) }
-
-func (p *probe) onLoopback() bool {
-	host := strings.ToLower(p.endpoint().Hostname())
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || address.IsUnspecified() || strings.HasSuffix("."+host, ".localhost")
 }
