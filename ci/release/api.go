@@ -1,11 +1,13 @@
 package main
 
 import (
-	"bufio"
+	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -43,18 +45,30 @@ func checkAPI() (string, error) {
 	return fmt.Sprintf("no incompatible change, and all %d fields and methods are still there", len(promised)), nil
 }
 
-// readAPI reads what `apidiff -m -w` wrote: the module's path on a line, and then its packages.
+// readAPI reads what `apidiff -m -w` wrote: an archive with the export data of each package.
 func readAPI(path string) ([]*types.Package, error) {
-	file, err := os.Open(path)
+	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	reader := bufio.NewReader(file)
-	if _, err := reader.ReadString('\n'); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
-	return gcexportdata.ReadBundle(reader, token.NewFileSet(), map[string]*types.Package{})
+	defer func() { _ = archive.Close() }()
+	var packages []*types.Package
+	for _, entry := range archive.File {
+		importPath, isPackage := strings.CutSuffix(entry.Name, ".x")
+		if !isPackage {
+			continue
+		}
+		data, err := fs.ReadFile(archive, entry.Name)
+		if err != nil {
+			return nil, err
+		}
+		read, err := gcexportdata.Read(bytes.NewReader(data), token.NewFileSet(), map[string]*types.Package{}, importPath)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", importPath, err)
+		}
+		packages = append(packages, read)
+	}
+	return packages, nil
 }
 
 var (
