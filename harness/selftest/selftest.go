@@ -89,6 +89,9 @@ func (t Trial) judge(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := alone(t.Check, results); err != nil {
+		return "", err
+	}
 	return caught(t.Check, control, results)
 }
 
@@ -108,6 +111,17 @@ func accepted(results []report.Result) (string, error) {
 		return "", fmt.Errorf("no check passed: %s", describe(results))
 	}
 	return fmt.Sprintf("%d checks pass", passed), nil
+}
+
+// alone wants no other check that ran to object to the fault.
+func alone(check string, results []report.Result) error {
+	for _, result := range results {
+		objects := result.Status == report.Fail || result.Status == report.Warn
+		if objects && !catalogue.Matches([]string{check}, result.ID) {
+			return fmt.Errorf("a second finding:\n%s", result.String())
+		}
+	}
+	return nil
 }
 
 // caught wants the check to object in each revision and transport where it passes without the fault.

@@ -16,7 +16,8 @@ import (
 	"example.com/mcpconform/harness/report"
 )
 
-// Servers makes the trials of the checks on servers: the reference server behind each fault.
+// Servers makes the trials of the checks on servers: the reference server behind each fault of the
+// proxy, and the test server with each of its own.
 type Servers struct {
 	Lab *reference.Lab
 	// Register declares the scenarios of the standards.
@@ -24,6 +25,8 @@ type Servers struct {
 	// Filter is a command that runs fault.Filter. It is given the faults' names, joined by
 	// commas, and then the server's command.
 	Filter []string
+	// TestServer is a command that serves the test server on stdio. It is given the faults' names.
+	TestServer []string
 }
 
 // Trials returns one trial for each fault and variation, and a second on stdio for some. Only
@@ -36,7 +39,7 @@ func (s *Servers) Trials() []Trial {
 			trials = append(trials, s.trial(f, setting, transport))
 		}
 	}
-	return trials
+	return append(trials, s.plantedTrials()...)
 }
 
 func (s *Servers) trial(f fault.Fault, setting setting, transport harness.Transport) Trial {

@@ -43,7 +43,7 @@ warns with it. Behaviour that is unusual but legal must raise no failure.`,
 	}
 	cmd.Flags().StringSliceVar(&only, "only", nil, "a requirement's id, a prefix such as oauth.pkce, or a fault's `name`")
 	cmd.Flags().BoolVar(&list, "list", false, "describe the faults without running anything")
-	cmd.AddCommand(filterCommand())
+	cmd.AddCommand(filterCommand(), testServerCommand())
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func runTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selftest.
 	if err != nil {
 		return fmt.Errorf("locating mcpconform: %w", err)
 	}
-	servers.Filter = []string{self, "selftest", "filter"}
+	servers.Filter, servers.TestServer = []string{self, "selftest", "filter"}, []string{self, "selftest", "serve"}
 	if clients.Helper, err = clientHelper(); err != nil {
 		return err
 	}

@@ -1,0 +1,4 @@
+package planted
+
+// coreFaults are about messages, transports and tools.
+var coreFaults = []Fault{}
