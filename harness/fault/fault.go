@@ -26,8 +26,7 @@ type Fault struct {
 func All() []Fault {
 	return slices.Concat(
 		messageFaults, transportFaults, sessionFaults, toolFaults, modernFaults, headerFaults,
-		resourceFaults, metadataFaults, registrationFaults, authorizationFaults, codeFaults, refreshFaults,
-		mcpVariations, oauthVariations,
+		oauthFaults, mcpVariations, oauthVariations,
 	)
 }
 

@@ -80,6 +80,9 @@ func (s *Servers) check(ctx context.Context, setting setting, transport harness.
 	if setting.tool != "" {
 		target.Tools = map[string]jsontext.Value{setting.tool: nil}
 	}
+	if setting.prepare != nil {
+		setting.prepare(target)
+	}
 	suite := harness.Suite{
 		Target: target, Register: func() { s.Register(target) }, Log: &wire.Log{},
 		Only: setting.only, Revisions: setting.revisions, SkipBrowser: true,

@@ -22,6 +22,8 @@ type setting struct {
 	over       []harness.Transport
 	modernOnly bool
 	patience   time.Duration
+	// prepare changes the target before the checks run.
+	prepare func(*harness.Target)
 }
 
 var (

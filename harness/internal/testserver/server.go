@@ -180,3 +180,6 @@ func deliver(m *Message) {
 		m.Stream.Write(event)
 	}
 }
+
+// HungUp is closed when a stdio client has closed its end.
+func (s *Session) HungUp() <-chan struct{} { return s.hungUp }

@@ -38,7 +38,9 @@ func TextBlock(text string) Object { return Object{"type": "text", "text": text}
 func Content(blocks ...Object) Object { return Object{"content": blocks} }
 
 // Textf returns a tool's result with one text block.
-func Textf(format string, args ...any) Object { return Content(TextBlock(fmt.Sprintf(format, args...))) }
+func Textf(format string, args ...any) Object {
+	return Content(TextBlock(fmt.Sprintf(format, args...)))
+}
 
 // Structured returns a tool's result with structured content, repeated as text.
 func Structured(value any) Object {
