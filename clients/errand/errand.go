@@ -1,79 +1,77 @@
-// Package errand is a whole client that keeps the contract of `mcpconform client`: connect, list
-// the tools, call the named one, and make the calls that its result asks for.
+// Package errand is a whole client that keeps the contract of `mcpconform client`: it connects,
+// lists the tools, calls the named one, and then follows the steps that it was given.
 package errand
 
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
+	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/mcpconform/clients/mcp"
-	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/clients/wire"
 )
 
-// Neither address is ever dialled: the code is read from the redirect, and the grader takes any
-// https address for a metadata document.
-const (
-	redirectURI = "http://127.0.0.1/callback"
-	metadataURL = "https://client.invalid/errand.json"
-)
-
-// Run does the errand. The server is an HTTP address, or the path of a stdio server. The
-// clientID is a registration made beforehand, or empty.
+// Run does the errand, without steps. The server is an HTTP address, or the path of a stdio
+// server. The clientID is a registration made beforehand, or empty.
 func Run(ctx context.Context, server, tool, clientID string) error {
-	config := mcp.Config{Command: &mcp.Command{Argv: []string{server}}}
+	variables := map[string]string{"MCPCONFORM_URL": server, "MCPCONFORM_TOOL": tool, "MCPCONFORM_CLIENT_ID": clientID}
+	return Follow(ctx, func(name string) string { return variables[name] }, io.Discard)
+}
+
+// Follow does all that the variables of the contract ask for, and writes its report to output.
+func Follow(ctx context.Context, getenv func(string) string, output io.Writer) error {
+	steps, err := parseSteps(getenv("MCPCONFORM_STEPS"))
+	if err != nil {
+		return err
+	}
+	server, tool := getenv("MCPCONFORM_URL"), getenv("MCPCONFORM_TOOL")
+	s := &session{
+		config: mcp.Config{Command: &mcp.Command{Argv: []string{server}}},
+		host:   newHost(strings.Fields(getenv("MCPCONFORM_WITHHOLD"))),
+		report: newReport(output),
+	}
 	if strings.HasPrefix(server, "http") {
-		web := wire.NewClient(wire.Options{Patience: 10 * time.Second})
-		defer web.CloseIdleConnections()
-		config = mcp.Config{URL: server, HTTP: &http.Client{Transport: &oauth.Transport{
-			Endpoint: server, HTTP: web,
-			Identity:  oauth.Identity{Name: "errand", RedirectURI: redirectURI, ID: clientID, MetadataURL: metadataURL},
-			Authorize: func(ctx context.Context, address string) (url.Values, error) { return authorize(ctx, web, address) },
-		}}}
+		web, release, err := signingIn(getenv, s.cache.clear)
+		if err != nil {
+			return err
+		}
+		defer release()
+		s.config = mcp.Config{URL: server, HTTP: web}
 	}
-	client, err := mcp.Connect(ctx, config)
+	if s.client, err = s.connect(ctx); err != nil {
+		return err
+	}
+	defer func() { s.current().Close(ctx) }()
+	names, err := s.listTools(ctx)
 	if err != nil {
 		return err
 	}
-	defer client.Close(ctx)
-	tools, err := client.ListTools(ctx)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(tools, func(listed mcp.Tool) bool { return listed.Name == tool }) {
+	if !slices.Contains(names, tool) {
 		return fmt.Errorf("the server lists no usable tool %s", tool)
 	}
-	return call(ctx, client, tool, jsontext.Value("{}"))
-}
-
-// authorize needs no browser: the grader consents at once, and redirects.
-func authorize(ctx context.Context, web *http.Client, address string) (url.Values, error) {
-	answer, err := oauth.Send(ctx, web, http.MethodGet, address, nil, "")
-	if err != nil {
-		return nil, err
-	}
-	if answer.Redirect() == nil {
-		return nil, fmt.Errorf("the authorization endpoint answered %d, with no redirect", answer.Status)
-	}
-	return answer.Redirect().Query(), nil
-}
-
-// call calls a tool, and then all that its result lists under next, at the same time.
-func call(ctx context.Context, client *mcp.Client, tool string, arguments jsontext.Value) error {
-	result, err := client.CallTool(ctx, tool, arguments)
-	if err != nil {
+	if err := s.callAndNext(ctx, tool, nil); err != nil {
 		return err
 	}
-	if result.IsError {
-		return fmt.Errorf("%s: %s", tool, result.Text())
+	for i, step := range steps {
+		values, err := s.follow(ctx, i, step)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		s.report.outcome(i, values, err)
+	}
+	return nil
+}
+
+// callAndNext calls a tool, and then all that its result lists under next, at the same time.
+func (s *session) callAndNext(ctx context.Context, tool string, arguments jsontext.Value) error {
+	result, err := s.callTool(ctx, tool, arguments)
+	if err != nil {
+		return err
 	}
 	var asked struct {
 		Next []struct {
@@ -81,10 +79,10 @@ func call(ctx context.Context, client *mcp.Client, tool string, arguments jsonte
 			Arguments jsontext.Value `json:"arguments"`
 		} `json:"next"`
 	}
-	_ = result.Decode(&asked) // A result without structured content asks for nothing.
+	_ = wire.Decode(result.StructuredContent, &asked) // Any other structured content asks for nothing.
 	var calls errgroup.Group
 	for _, next := range asked.Next {
-		calls.Go(func() error { return call(ctx, client, next.Name, next.Arguments) })
+		calls.Go(func() error { return s.callAndNext(ctx, next.Name, next.Arguments) })
 	}
 	return calls.Wait()
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,11 +11,17 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 3 {
-		fmt.Fprintln(os.Stderr, "usage: mcpconform client -- example {url} {tool}")
+	// The arguments {url} and {tool} are optional, since the environment has both.
+	given := map[string]string{}
+	if len(os.Args) == 3 {
+		given["MCPCONFORM_URL"], given["MCPCONFORM_TOOL"] = os.Args[1], os.Args[2]
+	}
+	getenv := func(name string) string { return cmp.Or(given[name], os.Getenv(name)) }
+	if getenv("MCPCONFORM_URL") == "" || len(os.Args) > 1 && len(given) == 0 {
+		fmt.Fprintln(os.Stderr, "usage: mcpconform client -- example [{url} {tool}]")
 		os.Exit(2)
 	}
-	if err := errand.Run(context.Background(), os.Args[1], os.Args[2], os.Getenv("MCPCONFORM_CLIENT_ID")); err != nil {
+	if err := errand.Follow(context.Background(), getenv, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

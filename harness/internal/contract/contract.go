@@ -5,6 +5,7 @@ package contract
 import (
 	"context"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -40,6 +41,12 @@ type Script struct {
 	ClientSecret string
 	// Grant is GrantClientCredentials, or empty for an authorization code.
 	Grant string
+	// Withhold names capabilities that the client is asked not to declare: elicitation, elicitation.form,
+	// elicitation.url, sampling, sampling.tools, roots, roots.listChanged, tasks or ui. It need not obey,
+	// so judge by what it declares.
+	Withhold []string
+	// UseBrowser asks a client that has the choice to open authorization addresses with $BROWSER.
+	UseBrowser bool
 
 	// The rest describes the server, for adapters that have to be told what to expect.
 	Revision mcp.Revision
@@ -54,6 +61,10 @@ type Script struct {
 // variables is the environment of the contract. Each is always set, so that none is inherited.
 func (e Errand) variables() (map[string]string, error) {
 	steps, err := json.Marshal(e.script().Steps)
+	useBrowser := ""
+	if e.script().UseBrowser {
+		useBrowser = "1"
+	}
 	return map[string]string{
 		"MCPCONFORM_URL":           e.Server,
 		"MCPCONFORM_TOOL":          e.Tool,
@@ -61,6 +72,8 @@ func (e Errand) variables() (map[string]string, error) {
 		"MCPCONFORM_CLIENT_SECRET": e.script().ClientSecret,
 		"MCPCONFORM_GRANT":         e.script().Grant,
 		"MCPCONFORM_STEPS":         string(steps),
+		"MCPCONFORM_WITHHOLD":      strings.Join(e.script().Withhold, " "),
+		"MCPCONFORM_USE_BROWSER":   useBrowser,
 		"BROWSER":                  e.Browser,
 	}, err
 }
