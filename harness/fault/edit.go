@@ -56,10 +56,11 @@ func remembering[V any](build func(*memory[V]) wrapper) wrapper {
 
 // results changes the results of the given JSON-RPC methods, or of all.
 func results(edit func(result Body) Body, methods ...string) wrapper {
-	return after(mcpPath, func(r *Request, answer *Response) {
-		if answer.Body.has("result") && (len(methods) == 0 || slices.Contains(methods, r.rpcMethod())) {
-			answer.Body = answer.Body.with(edit(answer.Body.get("result")), "result")
+	return Messages(func(r *Request, message Body) []Body {
+		if message.has("result") && (len(methods) == 0 || slices.Contains(methods, r.rpcMethod())) {
+			message = message.with(edit(message.get("result")), "result")
 		}
+		return []Body{message}
 	})
 }
 

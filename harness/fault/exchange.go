@@ -2,6 +2,7 @@ package fault
 
 import (
 	"cmp"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -29,14 +30,16 @@ type Request struct {
 	// Stdio marks a line of input, whose headers and status go nowhere.
 	Stdio bool
 
-	upstream http.Handler
+	upstream *origin
 }
 
-// Response is a whole answer.
+// Response is an answer: a whole Body, or else Events.
 type Response struct {
 	Status int
 	Header http.Header
 	Body   Body
+	// Events yields the text of each event of a stream, when the server sends it. It can be read once.
+	Events iter.Seq[string]
 }
 
 // at reports whether the request is for path or something beneath it.

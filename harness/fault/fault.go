@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Server answers one request, completely.
+// Server answers one request.
 type Server func(*Request) *Response
 
 // Fault is one departure from the behaviour of the server behind it.

@@ -1,11 +1,9 @@
 package fault
 
 import (
-	"bytes"
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 )
 
@@ -23,8 +21,8 @@ func (p *Proxy) Set(faults ...Fault) {
 	p.server.Store(&server)
 }
 
-// Front returns upstream as seen through the proxy; it fits reference.Options. Answers are read to
-// their end before a fault sees them, which suits a server that opens no lasting stream.
+// Front returns upstream as seen through the proxy; it fits reference.Options. An event stream
+// passes event by event. Any other answer is read to its end before a fault sees it.
 func (p *Proxy) Front(upstream http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		server := p.server.Load()
@@ -37,18 +35,26 @@ func (p *Proxy) Front(upstream http.Handler) http.Handler {
 			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 			return
 		}
-		response := (*server)(&Request{Request: r.Clone(r.Context()), Body: body, upstream: upstream})
-		maps.Copy(w.Header(), response.Header)
-		w.Header().Del("Content-Length")
-		w.WriteHeader(response.Status)
-		_, _ = w.Write(response.Body) // a client that has left needs no answer
+		behind := &origin{handler: upstream}
+		defer behind.hangUp()
+		write(w, (*server)(&Request{Request: r.Clone(r.Context()), Body: body, upstream: behind}))
 	})
 }
 
-func forward(r *Request) *Response {
-	request := r.Clone(r.Context())
-	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
-	recorder := httptest.NewRecorder()
-	r.upstream.ServeHTTP(recorder, request)
-	return &Response{Status: recorder.Code, Header: recorder.Header(), Body: recorder.Body.Bytes()}
+func write(w http.ResponseWriter, response *Response) {
+	maps.Copy(w.Header(), response.Header)
+	w.Header().Del("Content-Length")
+	w.WriteHeader(response.Status)
+	_, _ = w.Write(response.Body) // a client that has left needs no answer
+	if response.Events == nil {
+		return
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.Flush()
+	for event := range response.Events {
+		if _, err := io.WriteString(w, event); err != nil {
+			return
+		}
+		_ = controller.Flush()
+	}
 }

@@ -45,7 +45,7 @@ func statusOf(id string, whole bool, exchanges []wire.Exchange) report.Status {
 	conversation := Conversation{Whole: whole, Revision: mcp.Rev20251125}
 	for i, exchange := range exchanges {
 		started := time.Unix(0, 0).Add(time.Duration(i) * 10 * time.Millisecond)
-		conversation.Exchanges = append(conversation.Exchanges, Exchange{exchange, i + 1, started, started.Add(time.Millisecond)})
+		conversation.Exchanges = append(conversation.Exchanges, Exchange{Exchange: exchange, Number: i + 1, Started: started, Answered: started.Add(time.Millisecond)})
 	}
 	for _, verdict := range Grade(conversation) {
 		if verdict.ID == id {

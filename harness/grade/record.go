@@ -30,11 +30,22 @@ type Exchange struct {
 	Number int
 	// Answered is zero while the server is at work. Both times are real, whatever the server's clock says.
 	Started, Answered time.Time
+	// Events are those of an event stream so far. Such an answer has its status and headers while it lasts.
+	Events []Event
+}
+
+// Event is one event of a stream. Data is a message, or empty.
+type Event struct {
+	ID, Retry, Data string
+	Sent            time.Time
 }
 
 // size leaves out the headers of the answer, which the client does not choose.
 func (e *Exchange) size() int {
 	size := len(e.URL) + len(e.RequestBody) + len(e.ResponseBody)
+	for _, event := range e.Events {
+		size += len(event.Data)
+	}
 	for name, values := range e.RequestHeader {
 		size += len(name) + len(strings.Join(values, ", "))
 	}
@@ -68,13 +79,15 @@ func (c Conversation) Teach(secrets *wire.Secrets) {
 type Recorder struct {
 	// Skip, if set, picks requests that are none of the client's.
 	Skip func(*http.Request) bool
+	// Sent, if set, is told of each event of a stream before the client gets it, with the number of its exchange.
+	Sent func(exchange int, event Event)
 
 	mu           sync.Mutex
 	exchanges    []*Exchange
 	count, bytes int
 }
 
-// Front returns next, recorded; it fits reference.Options. It suits a server that opens no lasting stream.
+// Front returns next, recorded; it fits reference.Options.
 func (r *Recorder) Front(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if r.Skip != nil && r.Skip(request) {
@@ -83,10 +96,9 @@ func (r *Recorder) Front(next http.Handler) http.Handler {
 		}
 		body, _ := io.ReadAll(io.LimitReader(request.Body, keptBody)) // the server meets the same error
 		request.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), request.Body))
-		exchange := r.begin(request, body)
-		answer := &tee{ResponseWriter: w, status: http.StatusOK}
+		answer := &tee{ResponseWriter: w, recorder: r, exchange: r.begin(request, body), status: http.StatusOK}
 		next.ServeHTTP(answer, request)
-		r.end(exchange, answer)
+		answer.record(func(e *Exchange) { e.Answered = time.Now() })
 	})
 }
 
@@ -115,37 +127,10 @@ func (r *Recorder) begin(request *http.Request, body []byte) *Exchange {
 	return exchange
 }
 
-func (r *Recorder) end(exchange *Exchange, answer *tee) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	exchange.Status, exchange.ResponseHeader = answer.status, answer.Header().Clone()
-	exchange.ResponseBody, exchange.Answered = string(answer.body), time.Now()
-	if exchange.Number >= r.exchanges[0].Number {
-		r.grow(len(answer.body))
-	}
-}
-
 func (r *Recorder) grow(size int) {
 	r.bytes += size
 	for len(r.exchanges) > keptExchanges || r.bytes > keptBytes && len(r.exchanges) > 1 {
 		r.bytes -= r.exchanges[0].size()
 		r.exchanges = slices.Delete(r.exchanges, 0, 1)
 	}
-}
-
-// tee copies the start of an answer.
-type tee struct {
-	http.ResponseWriter
-	status int
-	body   []byte
-}
-
-func (t *tee) WriteHeader(status int) {
-	t.status = status
-	t.ResponseWriter.WriteHeader(status)
-}
-
-func (t *tee) Write(p []byte) (int, error) {
-	t.body = append(t.body, p[:min(len(p), keptBody-len(t.body))]...)
-	return t.ResponseWriter.Write(p)
 }
