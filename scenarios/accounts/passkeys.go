@@ -129,4 +129,11 @@ func passkeys(stage *product.Stage) {
 		Expect(ok[object](harness.Must(api.Get(ctx, "/api/auth/passkeys")))).To(HaveKeyWithValue("available", false))
 		Expect(harness.Must(api.Post(ctx, "/api/auth/login/passkey/options", object{}))).To(beInvalid("localhost"))
 	})
+
+	It("is not offered on an https host whose name has no dot", checks, func(ctx SpecContext) {
+		d := own(ctx, stage, func(c *reference.Config) { c.PublicURL = "https://intranet" })
+		Expect(ok[object](d.get(ctx, d.person(ctx).Token, "/passkeys"))).To(HaveKeyWithValue("available", false))
+		Expect(d.post(ctx, "", "/login/passkey/options", object{})).To(beInvalid("domain name"))
+		Expect(d.newVisitor().open(ctx, "/office/sign-in")).To(And(beAt("/office/sign-in"), Not(show(http.StatusOK, "passkey"))))
+	})
 }

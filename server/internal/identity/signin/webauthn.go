@@ -6,7 +6,6 @@ import (
 	"encoding/json" // the WebAuthn library's types are written for it
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"time"
 
@@ -26,15 +25,15 @@ var (
 	errNotWebAuthn  = command.BadRequest("credential must be the JSON of a WebAuthn PublicKeyCredential")
 )
 
-// RelyingPartyID is the host that passkeys are bound to at the base URL, or "" where browsers
-// offer none: on plain HTTP other than localhost, and at IP addresses.
+// RelyingPartyID is the host that passkeys are bound to at the base URL, or "" where there are
+// none: on plain HTTP or a name without a dot, both but for localhost, and at IP addresses.
 func RelyingPartyID(base string) string {
 	address, err := url.Parse(base)
 	if err != nil {
 		return ""
 	}
 	host := address.Hostname()
-	if _, err := netip.ParseAddr(host); err == nil || address.Scheme != "https" && host != "localhost" {
+	if protocol.ValidateRPID(host) != nil || address.Scheme != "https" && host != "localhost" {
 		return ""
 	}
 	return host
@@ -45,7 +44,7 @@ func PasskeysAvailable(base string) bool { return RelyingPartyID(base) != "" }
 
 func relyingParty(base string) (*webauthn.WebAuthn, error) {
 	if !PasskeysAvailable(base) {
-		return nil, command.BadRequest("passkeys need https with a host name, or localhost; this server is reached at %s", base)
+		return nil, command.BadRequest("passkeys need https with a domain name such as obop.example.com, or localhost; this server is reached at %s", base)
 	}
 	// The timeout only advises the browser: challenges expire by the server's own clock.
 	timeout := webauthn.TimeoutConfig{Timeout: ceremonyLifetime, TimeoutUVD: ceremonyLifetime}
