@@ -41,7 +41,7 @@ func (s *Server) wireOAuth(context.Context) error {
 	}
 	s.pages = &web.Pages{
 		Key: s.key, Identity: s.identity, SignIn: s.signin, Codes: s.mailedCodes(), Keys: s.cardKeys(), Grants: service,
-		CountSignIn: limits.CountSignIn,
+		TrySignIn: limits.TrySignIn, CountPasskeyPrompt: limits.CountPasskeyPrompt,
 	}
 	s.pages.Mount(s.mux)
 	(&oauth.Door{Grants: service, Pages: s.pages, Limits: limits}).Mount(s.mux, s.api)

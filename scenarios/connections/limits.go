@@ -38,11 +38,24 @@ func limits(stage *product.Stage) {
 		a.expectLimit(60, 10*time.Minute, http.StatusOK, func() *oauth.Response { return a.open(ctx, a.request()) })
 	})
 
-	It("may try 30 sign-ins in ten minutes", func(ctx SpecContext) {
+	It("may fail 30 sign-ins in ten minutes, however many succeed", func(ctx SpecContext) {
 		a := frozenApp(ctx, stage, limited)
-		a.expectLimit(30, 10*time.Minute, http.StatusSeeOther, func() *oauth.Response {
+		signIn := func(name string) *oauth.Response {
+			a.forms.Username = name
 			// The first hop is the sign-in page, and the second its answer.
 			return a.visit(ctx, a.request()).Hops[1].Response
+		}
+		for range 31 {
+			Expect(signIn(a.person.Name)).To(harness.HaveStatus(http.StatusSeeOther))
+		}
+		a.server.Clock.Advance(10 * time.Minute)
+		tried := 0
+		a.expectLimit(30, 10*time.Minute, http.StatusUnauthorized, func() *oauth.Response {
+			if tried++; tried%10 == 0 {
+				Expect(signIn(a.person.Name)).To(harness.HaveStatus(http.StatusSeeOther), "a success buys no further guess")
+			}
+			// Each name differs, or the lockout of a name would come first.
+			return signIn(fmt.Sprint("nobody-", tried))
 		})
 	})
 

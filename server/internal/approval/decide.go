@@ -83,8 +83,7 @@ func (p *Plans) revive(ctx context.Context, who viewer, n plan, password string)
 
 // isFinal reports whether err is a refusal that trying again would not lift.
 func isFinal(err error) bool {
-	refusal := command.AsError(err)
-	return refusal != nil && refusal.Status < http.StatusInternalServerError && refusal.RetryAfter == 0
+	return command.IsCallersFault(err) && command.AsError(err).RetryAfter == 0
 }
 
 type approveInput struct {

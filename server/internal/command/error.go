@@ -57,3 +57,9 @@ func AsError(err error) *Error {
 	refusal, _ := errors.AsType[*Error](err)
 	return refusal
 }
+
+// IsCallersFault reports whether err refuses what was asked, as opposed to a failure of the server.
+func IsCallersFault(err error) bool {
+	refusal := AsError(err)
+	return refusal != nil && refusal.Status < http.StatusInternalServerError
+}

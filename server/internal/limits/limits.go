@@ -57,6 +57,12 @@ func (l *Limiter) Take(ctx context.Context, name string, rate Rate) (time.Durati
 	return taken.ends.Sub(now), nil
 }
 
+// Return takes back one event that Take has allowed.
+func (l *Limiter) Return(ctx context.Context, name string) error {
+	_, err := l.db.Exec(ctx, "UPDATE rate_windows SET used = used - 1 WHERE name = $1 AND used > 0", name)
+	return err
+}
+
 // TakeLeased is Take for hot paths, outside transactions. It draws on the database in blocks of
 // a sixtieth of the rate, so each further process can strand that much, and none exceeds it.
 func (l *Limiter) TakeLeased(ctx context.Context, name string, rate Rate) (time.Duration, error) {

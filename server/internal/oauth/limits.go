@@ -1,6 +1,8 @@
 package oauth
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -14,20 +16,36 @@ type limit struct {
 	rate limits.Rate
 }
 
+func (l limit) name(source string) string { return "oauth " + l.what + " " + source }
+
 // Hosted apps put all their users behind a few addresses, so the limits are generous.
 var (
 	registrations    = limit{"registrations", limits.Rate{Count: 200, Window: time.Hour}}
 	allRegistrations = limit{"registrations", limits.Rate{Count: 1000, Window: time.Hour}}
 	authorizations   = limit{"authorization requests", limits.Rate{Count: 60, Window: 10 * time.Minute}}
-	signIns          = limit{"sign-ins", limits.Rate{Count: 30, Window: 10 * time.Minute}}
+	failedSignIns    = limit{"failed sign-ins", limits.Rate{Count: 30, Window: 10 * time.Minute}}
+	passkeyPrompts   = limit{"passkey prompts", limits.Rate{Count: 300, Window: 10 * time.Minute}}
 	tokenRequests    = limit{"token requests", limits.Rate{Count: 120, Window: time.Minute}}
 )
 
 // Limits counts requests by their network address. The zero value allows any number.
 type Limits struct{ Limiter *limits.Limiter }
 
-// CountSignIn counts one form of the sign-in pages.
-func (l Limits) CountSignIn(r *http.Request) error { return l.count(r, signIns) }
+// TrySignIn runs one step of the sign-in pages, which counts only if it is refused. It is counted
+// beforehand and taken back, so that guesses sent at once cannot outrun the limit.
+func (l Limits) TrySignIn(r *http.Request, step func() error) error {
+	if err := l.count(r, failedSignIns); err != nil {
+		return err
+	}
+	err := step()
+	if l.Limiter == nil || command.IsCallersFault(err) {
+		return err
+	}
+	return cmp.Or(err, l.Limiter.Return(context.WithoutCancel(r.Context()), failedSignIns.name(site.ClientAddr(r))))
+}
+
+// CountPasskeyPrompt counts a challenge that the sign-in pages store for a passkey.
+func (l Limits) CountPasskeyPrompt(r *http.Request) error { return l.count(r, passkeyPrompts) }
 
 func (l Limits) count(r *http.Request, of limit) error { return l.countFrom(r, of, site.ClientAddr(r)) }
 
@@ -35,7 +53,7 @@ func (l Limits) countFrom(r *http.Request, of limit, source string) error {
 	if l.Limiter == nil {
 		return nil
 	}
-	wait, err := l.Limiter.Take(r.Context(), "oauth "+of.what+" "+source, of.rate)
+	wait, err := l.Limiter.Take(r.Context(), of.name(source), of.rate)
 	if err != nil || wait == 0 {
 		return err
 	}

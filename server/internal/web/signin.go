@@ -107,17 +107,20 @@ type proof func(*http.Request, *attempt) (identity.Account, error)
 
 func (p *Pages) try(prove proof) step {
 	return func(w http.ResponseWriter, r *http.Request, a *attempt) error {
-		if err := p.CountSignIn(r); err != nil {
-			return retry(w, r, a, err)
-		}
-		account, err := prove(r, a)
+		var account identity.Account
+		failed := false
+		err := p.TrySignIn(r, func() (err error) {
+			account, err = prove(r, a)
+			failed = command.IsCallersFault(err)
+			return err
+		})
 		if err == nil && account.ID == "" {
 			return showStep(w, r, a)
 		}
 		if err == nil {
 			return a.arrive(w, account)
 		}
-		if refusal := command.AsError(err); a.Flow != nil && refusal != nil && refusal.Status < http.StatusInternalServerError {
+		if failed && a.Flow != nil {
 			if err := p.Grants.Fail(r.Context(), *a.Flow); err != nil {
 				return err
 			}
@@ -148,7 +151,7 @@ func (p *Pages) code(r *http.Request, a *attempt) (identity.Account, error) {
 
 func (p *Pages) passkeyOptions(w http.ResponseWriter, r *http.Request, a *attempt) error {
 	var options jsontext.Value
-	err := p.CountSignIn(r)
+	err := p.CountPasskeyPrompt(r)
 	if err == nil {
 		options, err = p.SignIn.PasskeyOptions(r.Context(), site.Base(r), a.MFAToken)
 	}

@@ -19,8 +19,9 @@ type Pages struct {
 	Codes    *mailed.Codes
 	Keys     *mailed.Keys
 	Grants   *grants.Service
-	// CountSignIn refuses a request from an address that has tried too often.
-	CountSignIn func(*http.Request) error
+	// TrySignIn and CountPasskeyPrompt refuse a request from an address that has tried too often.
+	TrySignIn          func(r *http.Request, step func() error) error
+	CountPasskeyPrompt func(*http.Request) error
 }
 
 // Mount adds the sign-in and consent pages, and the files that all pages share.
