@@ -55,21 +55,40 @@ const reasonWidth = 70
 
 // Run runs the trials in turn and writes a line for each. It stops early only if ctx ends.
 func Run(ctx context.Context, trials []Trial, out io.Writer) (Tally, error) {
+	return tell(ctx, trials, out, func(i int) outcome { return trials[i].outcome(ctx) })
+}
+
+// outcome is what the checks said in a trial that passed, or else why it failed.
+type outcome struct {
+	Passed bool
+	Text   string
+}
+
+func (t Trial) outcome(ctx context.Context) outcome {
+	verdict, err := t.judge(ctx)
+	if err != nil {
+		return outcome{Text: err.Error()}
+	}
+	return outcome{Passed: true, Text: verdict}
+}
+
+// tell writes the outcomes in the order of the trials.
+func tell(ctx context.Context, trials []Trial, out io.Writer, await func(i int) outcome) (Tally, error) {
 	var tally Tally
-	for _, trial := range trials {
-		verdict, err := trial.judge(ctx)
+	for i, trial := range trials {
+		result := await(i)
 		if ctx.Err() != nil {
 			return tally, harness.ErrInterrupted
 		}
-		word, detail := "caught", wire.Excerpt(verdict, reasonWidth)
+		word, detail := "caught", wire.Excerpt(result.Text, reasonWidth)
 		if trial.Check == "" {
 			word = "accepted"
 		}
-		if err == nil {
+		if result.Passed {
 			tally.Passed++
 		} else {
 			tally.Failed++
-			word, detail = "FAILED", "the peer "+trial.Summary+"\n"+indent(err.Error())
+			word, detail = "FAILED", "the peer "+trial.Summary+"\n"+indent(result.Text)
 		}
 		fmt.Fprintf(out, "%-8s  %-29s  %-29s  %s\n", word, trial.Check, trial.Title(), detail)
 	}

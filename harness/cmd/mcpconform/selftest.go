@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -19,15 +20,19 @@ import (
 	"example.com/mcpconform/scenarios"
 )
 
+// jobsPerCore is above one because a trial spends much of its time waiting for silence.
+const jobsPerCore = 3
+
 func selftestCommand() *cobra.Command {
 	var only []string
-	var list bool
+	var list, isWorker bool
+	var jobs int
 	cmd := &cobra.Command{
 		Use:   "selftest",
 		Short: "Show that each check fails on the fault it exists for",
-		Long: `Puts one named fault at a time in front of the reference server, or into the
-example client. A fault is caught if its check passes without it, and fails or
-warns with it. Behaviour that is unusual but legal must raise no failure.`,
+		Long: `Puts one named fault at a time into a server or the example client. A fault is
+caught if its check passes without it, and fails or warns with it. Behaviour
+that is unusual but legal must raise no failure.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			servers, clients := &selftest.Servers{Register: scenarios.Standards}, &selftest.Clients{}
@@ -35,14 +40,21 @@ warns with it. Behaviour that is unusual but legal must raise no failure.`,
 			switch {
 			case err != nil:
 				return err
+			case jobs < 1:
+				return fmt.Errorf("--jobs is %d, and must be at least 1", jobs)
 			case list:
 				return listTrials(cmd, trials)
+			case isWorker:
+				return workOnTrials(cmd, servers, clients, trials)
 			}
-			return runTrials(cmd, servers, clients, trials, only)
+			return runTrials(cmd, trials, only, jobs)
 		},
 	}
 	cmd.Flags().StringSliceVar(&only, "only", nil, "a requirement's id, a prefix such as oauth.pkce, or a fault's `name`")
 	cmd.Flags().BoolVar(&list, "list", false, "describe the faults without running anything")
+	cmd.Flags().IntVar(&jobs, "jobs", min(jobsPerCore*runtime.GOMAXPROCS(0), 16), "how many trials run at once")
+	cmd.Flags().BoolVar(&isWorker, "worker", false, "run the trials whose indexes come on stdin")
+	cmd.Flag("worker").Hidden = true
 	cmd.AddCommand(filterCommand(), testServerCommand())
 	return cmd
 }
@@ -65,7 +77,7 @@ func listTrials(cmd *cobra.Command, trials []selftest.Trial) error {
 	return table.Flush()
 }
 
-func runTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selftest.Clients, trials []selftest.Trial, only []string) (err error) {
+func workOnTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selftest.Clients, trials []selftest.Trial) (err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("locating mcpconform: %w", err)
@@ -79,8 +91,20 @@ func runTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selftest.
 	}
 	defer func() { err = errors.Join(err, servers.Lab.Close()) }()
 	clients.Lab = servers.Lab
+	return selftest.Work(cmd.Context(), trials, cmd.InOrStdin(), cmd.OutOrStdout())
+}
+
+func runTrials(cmd *cobra.Command, trials []selftest.Trial, only []string, jobs int) error {
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("locating mcpconform: %w", err)
+	}
+	workers := selftest.Workers{Command: []string{self, "selftest", "--worker"}, Count: jobs}
+	for _, pattern := range only {
+		workers.Command = append(workers.Command, "--only", pattern)
+	}
 	out := cmd.OutOrStdout()
-	tally, err := selftest.Run(cmd.Context(), trials, out)
+	tally, err := workers.Run(cmd.Context(), trials, out)
 	if err != nil {
 		return err
 	}
