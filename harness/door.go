@@ -32,7 +32,7 @@ type Door struct {
 	target   *Target
 	attempts map[mcp.Revision]attempt
 	// down is why the server gives no answer at all. It is not asked again.
-	down error
+	down *outage
 }
 
 // attempt is the outcome of the first handshake in one revision.
@@ -49,6 +49,10 @@ type unspokenError struct {
 
 func (e *unspokenError) Error() string { return fmt.Sprintf("in %s, %v", e.revision, e.cause) }
 
+func (e *unspokenError) refusal() (*mcp.RefusedError, bool) {
+	return errors.AsType[*mcp.RefusedError](e.cause)
+}
+
 func newDoor(target *Target, transport Transport) *Door {
 	return &Door{Transport: transport, target: target, attempts: map[mcp.Revision]attempt{}}
 }
@@ -62,9 +66,7 @@ func (d *Door) Shared(ctx context.Context, revision mcp.Revision) *mcp.Client {
 	client, err := d.open(ctx, revision)
 	if _, unspoken := errors.AsType[*unspokenError](err); unspoken {
 		if !slices.ContainsFunc(mcp.Revisions(), func(other mcp.Revision) bool { return d.Speaks(ctx, other) }) {
-			Try(d.down)
-			_, err = d.open(ctx, mcp.Rev20251125)
-			Try(fmt.Errorf("no revision from %s on is spoken here (is this the Streamable HTTP or stdio endpoint?): %w", mcp.Rev20250326, err))
+			Try(d.noRevision(ctx))
 		}
 		Skipf("the server does not speak %s", revision)
 	}
@@ -83,7 +85,9 @@ func (d *Door) Connect(ctx context.Context, revision mcp.Revision) *mcp.Client {
 
 // Dial prepares a connection for this scenario without a handshake, whether or not the revision is spoken.
 func (d *Door) Dial(ctx context.Context, revision mcp.Revision) *mcp.Client {
-	Try(d.down)
+	if d.down != nil {
+		Try(d.down)
+	}
 	return Dial(Must(d.config(ctx, revision)))
 }
 
@@ -98,7 +102,7 @@ func (d *Door) Speaks(ctx context.Context, revision mcp.Revision) bool {
 func (d *Door) Greeting(ctx context.Context, revision mcp.Revision) *mcp.Reply {
 	client, err := d.open(ctx, revision)
 	if unspoken, ok := errors.AsType[*unspokenError](err); ok {
-		if refused, ok := errors.AsType[*mcp.RefusedError](unspoken.cause); ok {
+		if refused, ok := unspoken.refusal(); ok {
 			refused.Reply.Record.Cite(ctx)
 			return refused.Reply
 		}
@@ -133,12 +137,30 @@ func (d *Door) open(ctx context.Context, revision mcp.Revision) (*mcp.Client, er
 		return nil, err
 	}
 	client, err := d.handshake(ctx, config)
-	if errors.Is(err, wire.ErrThrottled) {
+	if d.Transport == HTTP && inDoubt(err) {
+		client, err = d.secondOpinion(ctx, config, err)
+	}
+	// None of these says anything about the revision.
+	if _, away := errors.AsType[*outage](err); away || errors.Is(err, wire.ErrThrottled) || err != nil && ctx.Err() != nil {
 		return nil, err
 	}
 	err = d.classify(revision, err)
 	d.attempts[revision] = attempt{client, err}
 	return client, err
+}
+
+// secondOpinion repeats a handshake once another revision has shown that the server is there.
+func (d *Door) secondOpinion(ctx context.Context, config mcp.Config, first error) (*mcp.Client, error) {
+	if config.Revision.Modern() {
+		d.Speaks(ctx, mcp.Rev20251125)
+	}
+	if stopped := d.recheck(ctx); stopped != nil {
+		return nil, stopped
+	}
+	if d.connected() == nil {
+		return nil, first
+	}
+	return d.handshake(ctx, config)
 }
 
 // handshake does not wait long for server/discover on stdio, which a legacy server may simply ignore.
@@ -154,35 +176,31 @@ func (d *Door) handshake(ctx context.Context, config mcp.Config) (*mcp.Client, e
 	return mcp.Connect(ctx, config)
 }
 
+// classify tells a revision that is declined from a server that cannot be reached.
 func (d *Door) classify(revision mcp.Revision, err error) error {
 	refused, isRefusal := errors.AsType[*mcp.RefusedError](err)
 	switch {
 	case err == nil:
 		return nil
-	case isRefusal && obstacle(refused.Reply) != "" && (!revision.Modern() || refused.Reply.Status == http.StatusUnauthorized):
-		d.down = fmt.Errorf("%w: %s", err, obstacle(refused.Reply))
+	case isRefusal && obstacle(refused) != nil && (!revision.Modern() || refused.Reply.Status == http.StatusUnauthorized):
+		d.down = obstacle(refused)
 	case isRefusal, revision.Modern() && (d.Transport == Stdio || errors.Is(err, wire.ErrTimeout)):
 		return &unspokenError{revision, err}
 	case revision.Modern():
-		// Not wrapped, here and below: scenarios that repeat this error have not waited themselves.
+		// Not wrapped: scenarios that repeat this error have not waited themselves.
 		return errors.New(err.Error())
 	default:
-		d.down = errors.New(err.Error())
+		d.down = unanswered(err)
 	}
 	return d.down
 }
 
-// obstacle explains a refusal that is not about the revision, and is empty for any other.
-func obstacle(reply *mcp.Reply) string {
-	switch status := reply.Status; {
-	case status == http.StatusUnauthorized:
-		return "the server wants a valid token; see --token-env and --login"
-	case status == http.StatusForbidden, status == http.StatusMisdirectedRequest:
-		return "the token may lack a scope, a guard may not admit this Host (a proxy's public name must be on its list), or a bot filter stands in front"
-	case status/100 == 3:
-		return "it redirects to " + wire.Excerpt(reply.Header.Get("Location"), 200) + "; if that is the endpoint, give it as --url"
+// inDoubt reports whether a handshake may have failed only because the server was away at that moment.
+func inDoubt(err error) bool {
+	if refused, ok := errors.AsType[*mcp.RefusedError](err); ok {
+		return turnedAway(refused.Reply) != nil
 	}
-	return ""
+	return err != nil && !errors.Is(err, wire.ErrTimeout) && !errors.Is(err, wire.ErrThrottled)
 }
 
 func (d *Door) close(ctx context.Context) {

@@ -34,10 +34,10 @@ func (m matcher[T]) Match(actual any) (bool, error) {
 // String is how Gomega shows the matcher within another, such as HaveEach.
 func (m matcher[T]) String() string { return m.want }
 
-func (m matcher[T]) FailureMessage(actual any) string { return wantGot(m.want, actual) }
+func (m matcher[T]) FailureMessage(actual any) string { return wantGot(m.want, fmt.Sprint(actual)) }
 
 func (m matcher[T]) NegatedFailureMessage(actual any) string {
-	return wantGot("anything but "+m.want, actual)
+	return wantGot("anything but "+m.want, fmt.Sprint(actual))
 }
 
 // HaveStatus matches a *wire.Response, *oauth.Response or *mcp.Reply with one of the HTTP statuses.

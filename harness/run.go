@@ -20,13 +20,14 @@ import (
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness/catalogue"
+	"example.com/mcpconform/harness/internal/verdict"
 	"example.com/mcpconform/harness/report"
 )
 
 // maxTimeouts is how many scenarios may meet the time or size limit before the rest are given up.
 const maxTimeouts = 4
 
-// ErrInterrupted means that a signal ended the run early.
+// ErrInterrupted means that a signal, or the end of its context, ended the run early.
 var ErrInterrupted = errors.New("interrupted")
 
 // Suite is one run of scenarios against a target. Only one may run at a time in a process.
@@ -37,12 +38,14 @@ type Suite struct {
 	// Only and Revisions select scenarios; empty ones select all.
 	Only      []string
 	Revisions []mcp.Revision
+	// Skip holds the ids and prefixes whose scenarios are reported as not tested instead of being run.
+	Skip []string
 	// SkipBrowser leaves out the scenarios that need Chromium.
 	SkipBrowser bool
 	// Log records the exchanges. Its Secrets are kept out of the results.
 	Log *wire.Log
-	// Progress, if set, is called after each scenario.
-	Progress func(done, total int, id string)
+	// Starting and Progress, if set, are called before and after each scenario.
+	Starting, Progress func(done, total int, id string)
 
 	results     []report.Result
 	done, total int
@@ -50,17 +53,16 @@ type Suite struct {
 	interrupted bool
 }
 
-// Run runs the selected scenarios and closes the target.
+// Run runs the selected scenarios and closes the target. Beside ErrInterrupted, it returns the results so far.
 func (s *Suite) Run(ctx context.Context) ([]report.Result, error) {
 	ctx = wire.WithLog(ctx, s.Log)
 	s.Log.Secrets.Add("token", s.Target.Token)
 	suiteConfig, reporterConfig := prepare(s.Register)
 	suiteConfig.LabelFilter = s.filter()
 	ginkgo.ReportBeforeSuite(func(r ginkgo.Report) { s.total = r.PreRunStats.SpecsThatWillRun })
-	ginkgo.BeforeEach(s.giveUpIfHanging)
+	ginkgo.BeforeEach(func() { s.admit(ctx) })
 	ginkgo.ReportAfterEach(func(spec ginkgo.SpecReport) { s.record(ctx, spec) })
-	ginkgo.RunSpecs(quiet{}, "mcpconform", suiteConfig, reporterConfig,
-		ginkgo.AroundNode(func(ctx context.Context) context.Context { return wire.WithLog(ctx, s.Log) }))
+	ginkgo.RunSpecs(quiet{}, "mcpconform", suiteConfig, reporterConfig, ginkgo.AroundNode(s.within(ctx)))
 	s.Target.Close(ctx)
 
 	// Redaction comes last, since a later exchange may show that an earlier value was secret.
@@ -72,6 +74,18 @@ func (s *Suite) Run(ctx context.Context) ([]report.Result, error) {
 		return s.results, ErrInterrupted
 	}
 	return s.results, nil
+}
+
+// within ends a running step when the run ends. One that starts later is a clean-up, and is left to finish.
+func (s *Suite) within(run context.Context) func(context.Context, func(context.Context)) {
+	return func(ctx context.Context, step func(context.Context)) {
+		ctx, cancel := context.WithCancel(wire.WithLog(ctx, s.Log))
+		defer cancel()
+		if run.Err() == nil {
+			defer context.AfterFunc(run, cancel)()
+		}
+		step(ctx)
+	}
 }
 
 // Covered lists the requirements that the scenarios check, without running any.
@@ -130,32 +144,55 @@ func (s *Suite) wants(revision mcp.Revision) bool {
 	return len(s.Revisions) == 0 || slices.Contains(s.Revisions, revision)
 }
 
-func (s *Suite) giveUpIfHanging() {
+// admit ends a scenario that is not to be run.
+func (s *Suite) admit(ctx context.Context) {
+	Try(ctx.Err())
+	ids := labelValues(ginkgo.CurrentSpecReport().Labels(), idLabel)
+	if s.Starting != nil {
+		s.Starting(s.done, s.total, ids[0])
+	}
+	wanted := func(id string) bool { return s.selects(requirement(id)) && !catalogue.Matches(s.Skip, id) }
+	if len(s.Skip) > 0 && !slices.ContainsFunc(ids, wanted) {
+		Untested("", "left out on request")
+	}
 	if s.timeouts >= maxTimeouts {
-		Try(fmt.Errorf("not run: the server has left %d scenarios without a usable answer", s.timeouts))
+		Try(&outage{
+			"The server stopped answering", fmt.Sprintf("not run: the server has left %d scenarios without a usable answer", s.timeouts),
+			"Read the server's log. If it is only slow, raise the time limit with --timeout.",
+		})
 	}
 }
 
 func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
-	s.interrupted = s.interrupted || spec.State == types.SpecStateInterrupted
+	s.interrupted = s.interrupted || spec.State == types.SpecStateInterrupted || ctx.Err() != nil
 	if filteredOut := spec.State == types.SpecStateSkipped && spec.Failure.Message == ""; filteredOut || s.interrupted {
 		return
 	}
 	exchanges := s.Log.Take()
 	// A scenario that sent nothing only repeats a limit that an earlier one met.
-	if entries(spec, timeoutEntry) != nil && len(exchanges) > 0 {
+	metLimit := signals[limitMet](spec) != nil
+	if metLimit && len(exchanges) > 0 {
 		s.timeouts++
 	}
 	ids := labelValues(spec.Labels(), idLabel)
 	for _, id := range ids {
-		if rule := requirement(id); s.selects(rule) {
-			result := judge(spec, rule, os.Getenv("CI") != "")
-			result.Scenario = strings.TrimSpace(result.Scenario)
-			result.Transport = strings.Join(labelValues(spec.Labels(), transportLabel), "")
-			if result.Status != report.Skip {
-				result.Exchanges = exchanges
-			}
-			s.results = append(s.results, s.perRevision(ctx, result, rule, labelValues(spec.Labels(), revisionLabel))...)
+		rule := requirement(id)
+		if !s.selects(rule) {
+			continue
+		}
+		result, revisions := judge(spec, rule, os.Getenv("CI") != ""), s.standsFor(ctx, spec, rule)
+		if revisions == nil {
+			result, revisions = verdict.NotApplicable(rule, "the server speaks none of the revisions that this applies to"), []string{report.AnyRevision}
+		} else if !metLimit {
+			result = s.Target.unlessAway(ctx, rule, result, exchanges)
+		}
+		result.Scenario, result.Seconds = strings.TrimSpace(spec.FullText()), spec.RunTime.Seconds()
+		result.Transport = strings.Join(labelValues(spec.Labels(), transportLabel), "")
+		if result.Skipped != report.NotApplicable && result.Skipped != report.NotTested {
+			result.Exchanges = exchanges
+		}
+		for _, result.Revision = range revisions {
+			s.results = append(s.results, result)
 		}
 	}
 	s.Log.Take() // Asking for the server's revisions is no part of the next scenario.
@@ -164,26 +201,19 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 	}
 }
 
-// perRevision repeats a result for each revision that it stands for.
-func (s *Suite) perRevision(ctx context.Context, result report.Result, rule catalogue.Requirement, revisions []string) []report.Result {
-	if revisions == nil && rule.Level != catalogue.Promise {
-		for _, revision := range rule.Revisions() {
-			if s.wants(revision) && !s.Target.Doors()[0].declines(ctx, revision) {
-				revisions = append(revisions, string(revision))
-			}
+// standsFor lists the revisions that a scenario's verdict stands for. It is nil if the server speaks none of them.
+func (s *Suite) standsFor(ctx context.Context, spec ginkgo.SpecReport, rule catalogue.Requirement) []string {
+	revisions := labelValues(spec.Labels(), revisionLabel)
+	switch {
+	case revisions != nil:
+		return revisions
+	case rule.Level == catalogue.Promise:
+		return []string{report.AnyRevision}
+	}
+	for _, revision := range rule.Revisions() {
+		if s.wants(revision) && !s.Target.Doors()[0].declines(ctx, revision) {
+			revisions = append(revisions, string(revision))
 		}
-		if revisions == nil {
-			result.Status, result.Reason = report.Skip, "the server speaks none of the revisions that this applies to"
-			result.Want, result.Got, result.Exchanges = "", "", nil
-		}
 	}
-	if revisions == nil {
-		revisions = []string{report.AnyRevision}
-	}
-	results := make([]report.Result, len(revisions))
-	for i, revision := range revisions {
-		results[i] = result
-		results[i].Revision = revision
-	}
-	return results
+	return revisions
 }

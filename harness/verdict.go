@@ -1,102 +1,64 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
 
 	"example.com/mcpconform/harness/catalogue"
+	"example.com/mcpconform/harness/internal/verdict"
 	"example.com/mcpconform/harness/report"
 )
 
 // judge turns what happened in a scenario into a verdict on one requirement.
 func judge(spec types.SpecReport, rule catalogue.Requirement, inCI bool) report.Result {
-	result := report.Result{
-		ID: rule.ID, Level: rule.Level, Scenario: spec.FullText(), Seconds: spec.RunTime.Seconds(),
-		Status: report.Error, Reason: spec.Failure.Message,
+	result := lastWord(spec, rule)
+	var doubts []verdict.Finding
+	for _, doubt := range distinct(signals[warning](spec)) {
+		doubts = append(doubts, verdict.Finding(doubt))
 	}
-	warnings := entries(spec, warnEntry)
-	skipped := spec.State == types.SpecStateSkipped
 	switch {
-	case spec.State == types.SpecStatePanicked:
-		result.Reason = fmt.Sprintf("the scenario panicked at %s: %s", spec.Failure.Location, spec.Failure.ForwardedPanic)
-	case spec.State == types.SpecStateFailed && entries(spec, errorEntry) == nil:
-		result.Status = report.Warn
-		if rule.Binding() {
-			result.Status = report.Fail
-		}
-		explain(&result, spec.Failure.Message)
-	case skipped && inCI && slices.Contains(spec.Labels(), browserLabel):
-		result.Status, result.Reason = report.Fail, "CI may not skip a browser scenario: "+result.Reason
-	case warnings != nil && (skipped || spec.State == types.SpecStatePassed):
-		result.Status = report.Warn
-		explain(&result, warnings...)
-	case skipped:
-		result.Status, result.Skipped = report.Skip, skipKind(spec)
-		result.Remedy, result.Undeclared = strings.Join(entries(spec, remedyEntry), ""), strings.Join(entries(spec, undeclaredEntry), "")
-	case spec.State == types.SpecStatePassed:
-		result.Status, result.Reason = report.Pass, strings.Join(entries(spec, noteEntry), "; ")
+	case spec.State == types.SpecStateSkipped && inCI && slices.Contains(spec.Labels(), browserLabel):
+		result = verdict.Broken(rule, verdict.Finding{Want: "no browser scenario to be skipped in CI", Got: result.Reason})
+	case doubts != nil && (result.Status == report.Pass || result.Status == report.Skip):
+		result = verdict.Warning(rule, doubts...)
 	}
 	return result
 }
 
-func skipKind(spec types.SpecReport) report.SkipKind {
-	switch {
-	case entries(spec, inconclusiveEntry) != nil:
-		return report.Inconclusive
-	case entries(spec, remedyEntry) != nil:
-		return report.NotTested
-	}
-	return report.NotApplicable
-}
-
-func entries(spec types.SpecReport, name string) []string {
-	var texts []string
-	for _, entry := range spec.ReportEntries {
-		if entry.Name == name && !slices.Contains(texts, entry.Value.String()) {
-			texts = append(texts, entry.Value.String())
+// lastWord is the verdict that the way in which a scenario ended stands for.
+func lastWord(spec types.SpecReport, rule catalogue.Requirement) report.Result {
+	for _, ended := range signals[ending](spec) {
+		if ended.message == spec.Failure.Message {
+			return ended.verdict(rule)
 		}
 	}
-	return texts
+	switch spec.State {
+	case types.SpecStatePassed:
+		var notes []string
+		for _, text := range distinct(signals[note](spec)) {
+			notes = append(notes, string(text))
+		}
+		return verdict.Pass(rule, strings.Join(notes, "; "))
+	case types.SpecStateFailed:
+		return failedAssertion(rule, spec.Failure.Message)
+	case types.SpecStateSkipped:
+		return verdict.NotTested(rule, spec.Failure.Message, "")
+	case types.SpecStatePanicked:
+		return verdict.Undecided(rule, fmt.Sprintf("the scenario panicked at %s: %s", spec.Failure.Location, spec.Failure.ForwardedPanic))
+	default:
+		return verdict.Undecided(rule, spec.Failure.Message)
+	}
 }
 
-// The messages of our matchers and of Gomega's, each after an optional description.
-var (
-	ourMessage    = regexp.MustCompile(`(?s)^(?P<about>.*?)want: (?P<want>.*?)\ngot: (?P<got>.*)$`)
-	gomegaMessage = regexp.MustCompile(`(?s)^(?P<about>.*?)Expected\n(?P<got>.*?)\n(?P<want>(?:not )?to .*)$`)
-	gomegaType    = regexp.MustCompile(`\s*<[^>\n]+>: `)
-)
-
-// explain splits findings into want and got. Several are joined line by line.
-func explain(result *report.Result, messages ...string) {
-	var reasons, wants, gots []string
-	for _, message := range messages {
-		about, want, got := split(message)
-		if want == "" {
-			reasons = append(reasons, message)
-			continue
+func distinct[T comparable](values []T) []T {
+	var kept []T
+	for _, value := range values {
+		if !slices.Contains(kept, value) {
+			kept = append(kept, value)
 		}
-		if about != "" {
-			want = about + ": " + want
-		}
-		reasons = append(reasons, fmt.Sprintf("want %s, got %s", want, got))
-		wants, gots = append(wants, want), append(gots, cmp.Or(got, "nothing"))
 	}
-	result.Reason = strings.Join(reasons, "\n")
-	result.Want, result.Got = strings.Join(slices.Compact(wants), "\n"), strings.Join(gots, "\n")
-}
-
-func split(message string) (about, want, got string) {
-	if parts := ourMessage.FindStringSubmatch(message); parts != nil {
-		return strings.TrimSpace(parts[1]), parts[2], parts[3]
-	}
-	if parts := gomegaMessage.FindStringSubmatch(message); parts != nil {
-		plain := func(text string) string { return strings.TrimSpace(gomegaType.ReplaceAllString(text, " ")) }
-		return strings.TrimSpace(parts[1]), plain(parts[3]), plain(parts[2])
-	}
-	return "", "", ""
+	return kept
 }

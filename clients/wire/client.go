@@ -45,6 +45,8 @@ type Options struct {
 	// Patience is how long a request may wait out a 429 before it fails with
 	// ErrThrottled. With zero, the caller sees the 429 itself.
 	Patience time.Duration
+	// Waiting, if set, hears of each such wait as it begins.
+	Waiting func(endpoint string, wait time.Duration)
 }
 
 // NewClient returns a client that records into the Log of each request's
@@ -62,7 +64,7 @@ func NewClient(options Options) *http.Client {
 		MaxResponseHeaderBytes: 1 << 20,
 	}}
 	if options.Patience > 0 {
-		next = &pacer{next: next, patience: options.Patience, pauses: map[string]pause{}}
+		next = &pacer{next: next, patience: options.Patience, waiting: options.Waiting, pauses: map[string]pause{}}
 	}
 	return &http.Client{
 		Transport:     next,

@@ -13,6 +13,7 @@ import (
 type pacer struct {
 	next     http.RoundTripper
 	patience time.Duration
+	waiting  func(endpoint string, wait time.Duration)
 
 	mu     sync.Mutex
 	pauses map[string]pause
@@ -67,6 +68,8 @@ func (p *pacer) wait(ctx context.Context, endpoint string, giveUp time.Time) err
 		return nil
 	case known.hopeless || known.until.After(giveUp):
 		return fmt.Errorf("%w until %s", ErrThrottled, known.until.Format(time.TimeOnly))
+	case p.waiting != nil:
+		p.waiting(endpoint, left)
 	}
 	select {
 	case <-time.After(left):

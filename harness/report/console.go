@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"example.com/mcpconform/clients/wire"
@@ -13,98 +12,114 @@ import (
 type Console struct {
 	// Colour uses ANSI colours.
 	Colour bool
-	// Verbose lists the passes too, and every skipped requirement.
+	// Verbose lists the passes and skips too, shows every finding in full, and shortens no list.
 	Verbose bool
 }
 
-// Write shows skips, then findings from the mildest to the gravest, then the summary.
+// screen is a report on its way to a console.
+type screen struct {
+	strings.Builder
+	Colour, Verbose bool
+	report          *Report
+}
+
+// Write shows what stopped the run, the findings in detail, and then a summary that fits a screen.
 func (c Console) Write(w io.Writer, r *Report) error {
-	var text strings.Builder
+	s := &screen{Colour: c.Colour, Verbose: c.Verbose, report: r.inert()}
+	s.outages()
 	if c.Verbose {
-		for _, group := range grouped(r.Results, Pass, func(r Result) string { return r.ID + r.Scenario + r.Reason }) {
-			first := group[0]
-			fmt.Fprintf(&text, "%s %s  %s  %s\n", c.label(Pass), first.ID, places(group), wire.Excerpt(first.Scenario+". "+first.Reason, 400))
-		}
+		s.passesAndSkips()
 	}
-	for _, group := range grouped(r.Results, Skip, func(r Result) string { return r.Reason }) {
-		fmt.Fprintf(&text, "%s %s: %s\n", c.label(Skip), c.ids(group), wire.Excerpt(group[0].Reason, 400))
-	}
-	// One cause, such as a server that is down, can leave every requirement undecided.
-	for _, group := range grouped(r.Results, Error, func(r Result) string { return r.Reason }) {
-		fmt.Fprintf(&text, "\n%s %s\n%s", c.label(Error), c.ids(group), group[0].details())
-	}
-	for _, status := range []Status{Warn, Fail} {
-		for _, group := range grouped(r.Results, status, func(r Result) string { return fmt.Sprint(r.ID, r.Scenario, r.Known, r.Want) }) {
-			details := group[0].details()
-			if group[0].Known {
-				details = "  accepted by the baseline\n"
-			}
-			fmt.Fprintf(&text, "\n%s %s\n%s", c.label(status), strings.TrimSpace(group[0].ID+"  "+places(group)), details)
-		}
-	}
-	if slices.ContainsFunc(r.Results, func(r Result) bool { return r.Status == Skip && strings.HasPrefix(r.Reason, "inconclusive") }) {
-		text.WriteString("\nSome checks apply but were skipped as inconclusive: see the SKIP lines.")
-	}
-	if !r.tested() {
-		text.WriteString("\nNothing was tested.")
-	}
-	_, err := fmt.Fprintf(w, "%s\n%s\n", text.String(), r.Summary())
+	s.details()
+	s.summary()
+	_, err := io.WriteString(w, s.String())
 	return err
 }
 
-func (c Console) label(status Status) string {
-	label := strings.ToUpper(string(status))
-	if !c.Colour {
-		return label
-	}
-	colours := map[Status]int{Pass: 32, Fail: 31, Warn: 33, Skip: 90, Error: 35}
-	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colours[status], label)
-}
-
-func (c Console) ids(group []Result) string {
-	const shown = 2
-	ids := distinct(group, func(r Result) string { return r.ID })
-	if len(ids) > shown+1 && !c.Verbose {
-		return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
-	}
-	return strings.Join(ids, ", ")
-}
-
-// places lists the revisions of a group for each transport.
-func places(group []Result) string {
-	var parts []string
-	for _, transport := range distinct(group, func(r Result) string { return r.Transport }) {
-		same := slices.DeleteFunc(slices.Clone(group), func(r Result) bool { return r.Transport != transport || r.Revision == AnyRevision })
-		revisions := distinct(same, func(r Result) string { return r.Revision })
-		parts = append(parts, strings.TrimSpace(strings.Join(revisions, ", ")+" "+transport))
-	}
-	return strings.Join(parts, "; ")
-}
-
-// grouped gathers the results of one status that share a key, in order of first appearance.
-func grouped(results []Result, status Status, key func(Result) string) [][]Result {
-	var groups [][]Result
-	index := map[string]int{}
-	for _, result := range results {
-		if result.Status != status {
-			continue
+func (s *screen) outages() {
+	for _, stopped := range s.report.outages() {
+		first := stopped[0]
+		fmt.Fprintf(s, "\n%s %s\n", s.label(first), wire.Excerpt(first.Outage, 200))
+		field(&s.Builder, "why", first.Reason)
+		midway := s.report.tested() && first.Exchanges != nil
+		if midway {
+			field(&s.Builder, "during", first.ID+": "+first.Scenario)
 		}
-		i, seen := index[key(result)]
-		if !seen {
-			i, groups = len(groups), append(groups, nil)
-			index[key(result)] = i
+		if midway || s.Verbose {
+			field(&s.Builder, "wire", transcript(s.evidence(first), len(first.Exchanges)))
 		}
-		groups[i] = append(groups[i], result)
+		field(&s.Builder, "fix", first.Remedy)
 	}
-	return groups
 }
 
-func distinct(results []Result, key func(Result) string) []string {
-	var keys []string
-	for _, result := range results {
-		if !slices.Contains(keys, key(result)) {
-			keys = append(keys, key(result))
+func (s *screen) passesAndSkips() {
+	seen := s.report.where(func(r Result) bool { return r.Status == Pass || r.Skipped == Noted })
+	for _, same := range seen.by(func(r Result) string { return r.ID + r.Scenario + r.Reason }) {
+		first := same[0]
+		fmt.Fprintf(s, "%s %s  %s  %s\n", s.label(first), first.ID, same.places(), wire.Excerpt(first.Scenario+". "+first.Reason, 400))
+	}
+	skips := s.report.where(func(r Result) bool { return r.Status == Skip && r.Skipped != Noted })
+	for _, same := range skips.by(func(r Result) string { return r.label() + r.Reason }) {
+		fmt.Fprintf(s, "%s %s: %s\n", s.label(same[0]), strings.Join(same.ids(), ", "), wire.Excerpt(same.explanation(), 600))
+	}
+}
+
+func (s *screen) details() {
+	for _, section := range s.report.sections() {
+		for _, finding := range section.Findings {
+			for _, same := range finding.by(func(r Result) string { return fmt.Sprint(r.Status, r.Scenario) }) {
+				if first := same[0]; s.Verbose || !first.Stale && (s.report.fails(first) || !first.Known && section.Title != formal) {
+					s.finding(same)
+				}
+			}
 		}
 	}
-	return keys
+	for _, same := range s.report.undecided() {
+		s.block(s.few(same.ids(), 2), same[0])
+	}
+}
+
+// finding shows what one scenario found. Where revisions want different things, the first stands for all.
+func (s *screen) finding(results group) {
+	for i, same := range results.by(func(r Result) string { return r.Want }) {
+		if i == 0 || s.Verbose {
+			s.block(strings.TrimSpace(same[0].ID+"  "+same.places()), same[0])
+		} else {
+			field(&s.Builder, "also", same.places()+": "+gist(same[0], 2*lineWidth))
+		}
+	}
+}
+
+func (s *screen) block(title string, result Result) {
+	fmt.Fprintf(s, "\n%s %s\n%s", s.label(result), title, result.details(s.evidence(result)))
+}
+
+func (s *screen) evidence(result Result) []step {
+	if s.Verbose {
+		return lastSteps(result.Exchanges, shownExchanges)
+	}
+	return keySteps(result)
+}
+
+func (s *screen) label(result Result) string {
+	colours := map[string]string{"pass": "1;32", "fail": "1;31", "stale": "1;31", "warn": "1;33", "error": "1;35"}
+	colour, marked := colours[result.label()]
+	if !marked {
+		colour = "1;90"
+	}
+	return s.paint(colour, strings.ToUpper(result.label()))
+}
+
+func (s *screen) paint(code, text string) string {
+	if !s.Colour {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (s *screen) few(names []string, shown int) string {
+	if s.Verbose {
+		shown = len(names)
+	}
+	return few(names, shown)
 }

@@ -40,33 +40,22 @@ type junitTime float64
 
 func (t junitTime) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", float64(t)), nil }
 
-// WriteJUnit writes one test case per result. JUnit has no warnings: one that
-// does not fail the run is a pass with output, and a known failure is skipped.
+// WriteJUnit writes one test case for each result, and one for each problem of the run as a whole. JUnit
+// has no warnings: one that does not fail the run is a pass with output, and a known failure is skipped.
 func (r *Report) WriteJUnit(w io.Writer) error {
-	suite := junitSuite{
-		Name: r.Target, Tests: len(r.Results), Time: junitTime(r.Seconds), Timestamp: r.Started.Format(time.RFC3339),
+	r = r.inert()
+	suite := junitSuite{Name: r.Target, Time: junitTime(r.Seconds), Timestamp: r.Started.Format(time.RFC3339)}
+	for _, problem := range r.problems() {
+		testCase, outcome := junitCase{Class: "mcpconform.run", Name: problem.Name}, &junitOutcome{Message: problem.Text}
+		if problem.Failure {
+			testCase.Failure = outcome
+		} else {
+			testCase.Error = outcome
+		}
+		suite.add(testCase)
 	}
 	for _, result := range r.Results {
-		testCase := junitCase{
-			Class: result.ID, Name: strings.TrimSpace(result.where() + " " + result.Scenario), Time: junitTime(result.Seconds),
-		}
-		switch {
-		case r.fails(result):
-			testCase.Failure = &junitOutcome{result.Reason, result.String()}
-			suite.Failures++
-		case result.Status == Error:
-			testCase.Error = &junitOutcome{result.Reason, result.String()}
-			suite.Errors++
-		case result.Known:
-			testCase.Skipped = &junitOutcome{Message: "accepted by the baseline: " + result.Reason}
-			suite.Skipped++
-		case result.Status == Skip:
-			testCase.Skipped = &junitOutcome{Message: result.Reason}
-			suite.Skipped++
-		case result.Status == Warn:
-			testCase.Output = result.String()
-		}
-		suite.Cases = append(suite.Cases, testCase)
+		suite.add(r.junitCase(result))
 	}
 	document, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
@@ -77,4 +66,39 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	}
 	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, document)
 	return err
+}
+
+func (r *Report) junitCase(result Result) junitCase {
+	testCase := junitCase{
+		Class: result.ID, Name: strings.TrimSpace(result.where() + " " + result.Scenario), Time: junitTime(result.Seconds),
+	}
+	switch {
+	case r.fails(result):
+		testCase.Failure = &junitOutcome{result.Reason, result.String()}
+	case result.Outage != "":
+		testCase.Error = &junitOutcome{Message: result.Outage}
+	case result.Status == Error:
+		testCase.Error = &junitOutcome{result.Reason, result.String()}
+	case result.Known:
+		testCase.Skipped = &junitOutcome{Message: "accepted by the baseline: " + result.Reason}
+	case result.Status == Skip:
+		reason := strings.TrimPrefix(result.explanation(), result.label()+": ")
+		testCase.Skipped = &junitOutcome{Message: result.label() + ": " + reason}
+	case result.Status == Warn:
+		testCase.Output = result.String()
+	}
+	return testCase
+}
+
+func (s *junitSuite) add(testCase junitCase) {
+	s.Cases = append(s.Cases, testCase)
+	s.Tests++
+	switch {
+	case testCase.Failure != nil:
+		s.Failures++
+	case testCase.Error != nil:
+		s.Errors++
+	case testCase.Skipped != nil:
+		s.Skipped++
+	}
 }

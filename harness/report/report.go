@@ -1,9 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,8 +20,15 @@ type Report struct {
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
 	// Strict makes warnings fail the run.
-	Strict  bool     `json:"strict"`
-	Results []Result `json:"results"`
+	Strict bool `json:"strict"`
+	// Partial says why the run ended early, and is empty if it did not.
+	Partial string `json:"partial,omitempty"`
+	// Required holds the ids and prefixes that may not stay untested, and LeftOut those that were not to be checked.
+	Required []string `json:"required,omitempty"`
+	LeftOut  []string `json:"leftOut,omitempty"`
+	// Tools says what became of each of the server's tools.
+	Tools   []ToolUse `json:"tools,omitempty"`
+	Results []Result  `json:"results"`
 }
 
 // Counts is the number of results with each status.
@@ -46,47 +53,28 @@ func (r *Report) Summary() string {
 	if counts[Error] > 0 {
 		parts = append(parts, fmt.Sprint(counts[Error], " undecided"))
 	}
-	known := 0
-	for _, result := range r.Results {
-		if result.Known {
-			known++
-		}
-	}
-	if known > 0 {
+	if known := len(r.where(func(result Result) bool { return result.Known })); known > 0 {
 		parts = append(parts, fmt.Sprint(known, " accepted by the baseline"))
 	}
 	return fmt.Sprintf("%s in %.1f s", strings.Join(parts, ", "), r.Seconds)
 }
 
-// fails reports whether the result fails the run.
-func (r *Report) fails(result Result) bool {
-	return !result.Known && (result.Status == Fail || (r.Strict && result.Status == Warn))
-}
-
-// tested reports whether any requirement got a verdict.
-func (r *Report) tested() bool {
-	counts := r.Counts()
-	return counts[Pass]+counts[Fail]+counts[Warn] > 0
-}
-
-// ExitCode is 1 for a failure, else 2 if something stayed undecided or nothing was tested, else 0.
-func (r *Report) ExitCode() int {
-	switch {
-	case slices.ContainsFunc(r.Results, r.fails):
-		return 1
-	case r.Counts()[Error] > 0 || !r.tested():
-		return 2
-	}
-	return 0
-}
-
 // WriteJSON writes the report with its counts and exit code.
 func (r *Report) WriteJSON(w io.Writer) error {
+	r = r.inert()
+	skips := map[SkipKind]int{NotApplicable: 0, NotTested: 0, Inconclusive: 0, Noted: 0}
+	for _, result := range r.Results {
+		if result.Status == Skip {
+			skips[cmp.Or(result.Skipped, NotApplicable)]++
+		}
+	}
 	return writeJSON(w, struct {
-		ExitCode int    `json:"exitCode"`
-		Counts   Counts `json:"counts"`
+		ExitCode int              `json:"exitCode"`
+		Counts   Counts           `json:"counts"`
+		Skips    map[SkipKind]int `json:"skips"`
+		Problems []problem        `json:"problems,omitempty"`
 		*Report
-	}{r.ExitCode(), r.Counts(), r})
+	}{r.ExitCode(), r.Counts(), skips, r.problems(), r})
 }
 
 func writeJSON(w io.Writer, v any) error {

@@ -138,22 +138,14 @@ func TestSARIFHasFindingsOnly(t *testing.T) {
 		}
 	}
 	g.Expect(json.Unmarshal([]byte(written(t, mixed().WriteSARIF)), &log, json.MatchCaseInsensitiveNames(true))).To(Succeed())
-	g.Expect(fmt.Sprint(log)).To(Equal("{2.1.0 [{{{[{mcp.ping} {mcp.tools.unknown} {mcp.http.origin}]}} [{false}] " +
-		"[{mcp.ping error []} {mcp.tools.unknown warning []} {mcp.http.origin error [{external}]}]}]}"))
+	g.Expect(fmt.Sprint(log)).To(Equal("{2.1.0 [{{{[{mcp.ping} {mcp.tools.unknown}]}} [{true}] " +
+		"[{mcp.ping error []} {mcp.tools.unknown warning []}]}]}"))
 }
 
 func TestThePageHasACellForEachRevisionAndNeedsNothingElse(t *testing.T) {
 	g, page := NewWithT(t), written(t, mixed().WriteHTML)
 	g.Expect(page).To(MatchRegexp(`<code>mcp.ping</code><span[^>]*>MUST</span><span[^>]*>pass</span><span[^>]*>fail</span><span></span><span></span></summary>`))
 	g.Expect(page).NotTo(MatchRegexp(`<script|<link|src=|url\(|href="[^#]`))
-}
-
-func TestTheConsoleEndsWithTheGravestAndJoinsRevisions(t *testing.T) {
-	run := mixed()
-	run.Results = append(run.Results, result("mcp.ping", "2025-11-25", report.Fail))
-	NewWithT(t).Expect(written(t, func(w io.Writer) error { return report.Console{}.Write(w, run) })).To(MatchRegexp(
-		`(?s)^SKIP mcp.discover: because\n\nERROR mcp.http.get\n.*\nWARN mcp.tools.unknown .*\nFAIL mcp.ping  2025-06-18, 2025-11-25\n.*` +
-			`\nFAIL mcp.http.origin  2025-06-18\n  accepted by the baseline\n\n1 passed, 3 failed, 1 warned, 1 skipped, 1 undecided, 1 accepted by the baseline in`))
 }
 
 func TestAServersTextStaysText(t *testing.T) {

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/mcpconform/clients/wire"
@@ -19,7 +18,7 @@ const (
 	Fail Status = "fail"
 	// Warn means that another requirement is broken.
 	Warn Status = "warn"
-	// Skip means that the requirement does not apply, or that the probe was inconclusive.
+	// Skip means that the requirement has no verdict. Result.Skipped says why.
 	Skip Status = "skip"
 	// Error means that the harness could not tell.
 	Error Status = "error"
@@ -62,6 +61,10 @@ type Result struct {
 	Undeclared string   `json:"undeclared,omitempty"`
 	// Outage is set with the status Error, and names a cause that stopped many checks.
 	Outage string `json:"outage,omitempty"`
+	// Fix is the usual fix of a failure or warning, as far as it suits the run. Report.Advise sets it.
+	Fix string `json:"fix,omitempty"`
+	// Impact is that of the requirement. Report.Advise sets it.
+	Impact catalogue.Impact `json:"impact,omitempty"`
 	// Known marks a failure or warning that the baseline accepts.
 	Known bool `json:"known,omitzero"`
 	// Stale marks the failure of a baseline entry whose requirement now passes.
@@ -71,27 +74,42 @@ type Result struct {
 	Exchanges []wire.Exchange `json:"exchanges,omitempty"`
 }
 
-// Redact takes the secrets out of every text of the result, and then shortens
-// its evidence: a pass keeps less than a finding.
-func (r *Result) Redact(secrets *wire.Secrets) {
-	for _, text := range []*string{&r.Reason, &r.Want, &r.Got} {
-		*text = secrets.Redact(*text)
-	}
-	count, size := 20, 8<<10
-	if r.Status == Pass {
-		count, size = shownExchanges, 1<<10
-	}
-	r.Exchanges = slices.Clone(r.Exchanges[max(0, len(r.Exchanges)-count):])
-	for i, exchange := range r.Exchanges {
-		exchange = secrets.RedactExchange(exchange)
-		exchange.RequestBody, exchange.ResponseBody = shorten(exchange.RequestBody, size), shorten(exchange.ResponseBody, size)
-		r.Exchanges[i] = exchange
-	}
+func (r *Result) broken() bool { return r.Status == Fail || r.Status == Warn }
+
+// judged reports whether the requirement got a verdict.
+func (r *Result) judged() bool { return r.Status == Pass || r.broken() }
+
+// untested reports whether the requirement applies, but was skipped.
+func (r *Result) untested() bool {
+	return r.Status == Skip && (r.Skipped == NotTested || r.Skipped == Inconclusive)
 }
 
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
+// own reports whether the result is about the user's own cases or snapshot, which share an id.
+func (r *Result) own() bool { return strings.HasPrefix(r.ID, "project.") }
+
+// where names the revision and the transport, as far as the result depends on them.
+func (r *Result) where() string {
+	return strings.TrimSpace(strings.TrimPrefix(r.Revision, AnyRevision) + " " + r.Transport)
+}
+
+// label is the status in the words of the reports, which tell the kinds of skip apart.
+func (r *Result) label() string {
+	switch {
+	case r.Known:
+		return "accepted"
+	case r.Stale:
+		return "stale"
+	case r.Status != Skip:
+		return string(r.Status)
+	case r.Skipped == NotTested:
+		return "not tested"
+	case r.Skipped == Inconclusive, r.Skipped == Noted:
+		return string(r.Skipped)
 	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
+	return "not applicable"
+}
+
+func (r *Result) rule() catalogue.Requirement {
+	rule, _ := catalogue.Lookup(r.ID)
+	return rule
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -28,10 +30,14 @@ type (
 		Rules   []sarifRule `json:"rules"`
 	}
 	sarifRule struct {
-		ID          string    `json:"id"`
-		Description sarifText `json:"shortDescription"`
-		Full        sarifText `json:"fullDescription"`
-		Help        sarifText `json:"help"`
+		ID          string          `json:"id"`
+		Description sarifText       `json:"shortDescription"`
+		Full        sarifText       `json:"fullDescription"`
+		Help        sarifText       `json:"help"`
+		Properties  sarifProperties `json:"properties"`
+	}
+	sarifProperties struct {
+		Tags []catalogue.Impact `json:"tags"`
 	}
 	sarifInvocation struct {
 		Successful    bool                `json:"executionSuccessful"`
@@ -42,70 +48,92 @@ type (
 		Message sarifText `json:"message"`
 	}
 	sarifResult struct {
-		RuleID       string             `json:"ruleId"`
-		Level        string             `json:"level"`
-		Message      sarifText          `json:"message"`
-		Locations    []sarifLocation    `json:"locations"`
-		Fingerprints map[string]string  `json:"partialFingerprints"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+		RuleID       string            `json:"ruleId"`
+		Level        string            `json:"level"`
+		Message      sarifText         `json:"message"`
+		Locations    []sarifLocation   `json:"locations"`
+		Fingerprints map[string]string `json:"partialFingerprints"`
 	}
 	sarifLocation struct {
 		Physical struct {
 			Artifact struct {
 				URI string `json:"uri"`
 			} `json:"artifactLocation"`
+			Region sarifRegion `json:"region"`
 		} `json:"physicalLocation"`
 	}
-	sarifSuppression struct {
-		Kind string `json:"kind"`
+	sarifRegion struct {
+		StartLine   int `json:"startLine"`
+		StartColumn int `json:"startColumn"`
+		EndLine     int `json:"endLine"`
+		EndColumn   int `json:"endColumn"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
 	}
 )
 
-// WriteSARIF writes failures and warnings as results, and what stayed undecided as notifications.
+// WriteSARIF writes failures and warnings as results, and what stayed undecided as notifications. It
+// leaves out what the baseline accepts, because GitHub ignores suppressions and would keep those alerts open.
 func (r *Report) WriteSARIF(w io.Writer) error {
-	run := sarifRun{Invocations: []sarifInvocation{{Successful: r.Counts()[Error] == 0 && r.tested()}}}
-	driver, invocation := &run.Tool.Driver, &run.Invocations[0]
+	r = r.inert()
+	var run sarifRun
+	run.Invocations = []sarifInvocation{r.sarifInvocation()}
+	driver := &run.Tool.Driver
 	driver.Name, driver.Version = "mcpconform", r.Version
-	for _, group := range grouped(r.Results, Error, func(r Result) string { return r.Reason }) {
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(group[0])})
-	}
-	for _, result := range r.Results {
-		if !result.broken() {
-			continue
-		}
-		run.Results = append(run.Results, r.sarifResult(result))
+	seen := map[string]int{}
+	for _, result := range r.where(func(result Result) bool { return result.broken() && !result.Known }) {
+		run.Results = append(run.Results, r.sarifResult(result, seen))
 		if !slices.ContainsFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == result.ID }) {
-			rule, _ := catalogue.Lookup(result.ID)
+			rule := result.rule()
 			driver.Rules = append(driver.Rules, sarifRule{
-				rule.ID, sarifText{rule.Rule}, sarifText{rule.Source + ", " + string(rule.Level) + ": " + rule.Rule}, sarifText{rule.Fix},
+				ID: result.ID, Description: sarifMessage(rule.Rule), Full: sarifMessage(citation(rule)), Help: sarifMessage(result.fix()),
+				Properties: sarifProperties{[]catalogue.Impact{impactOf(rule)}},
 			})
 		}
 	}
 	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-// linkBrackets keeps a peer's text from becoming a link (SARIF §3.11.6).
-var linkBrackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+// sarifInvocation is unsuccessful only if the run means too little. GitHub then drops the upload, and
+// so does not close the alerts that this run could not look at.
+func (r *Report) sarifInvocation() sarifInvocation {
+	invocation := sarifInvocation{Successful: r.Partial == "" && r.outages() == nil && r.tested() && !r.largelyInconclusive()}
+	notify := func(text string) {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(text)})
+	}
+	for _, problem := range r.problems() {
+		notify(problem.Text)
+	}
+	for _, group := range r.undecided() {
+		notify(group[0].String())
+	}
+	for _, group := range r.untested() {
+		text := "Not tested: " + strings.Join(group.ids(), ", ") + ": " + group.explanation()
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifMessage(text)})
+	}
+	return invocation
+}
 
-func sarifMessage(result Result) sarifText { return sarifText{linkBrackets.Replace(result.String())} }
+// sarifEscapes keeps a peer's text from becoming a placeholder or a link (SARIF §3.11.5 and §3.11.6).
+var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
-func (r *Report) sarifResult(result Result) sarifResult {
-	// GitHub wants a path in the repository, although a running server has none.
+func sarifMessage(text string) sarifText { return sarifText{sarifEscapes.Replace(text)} }
+
+// sarifResult counts in seen how often each check has been reported, since equal fingerprints would make one alert.
+func (r *Report) sarifResult(result Result, seen map[string]int) sarifResult {
+	// GitHub wants a place in the repository, although a running server has none.
 	var location sarifLocation
-	location.Physical.Artifact.URI = "mcpconform"
+	location.Physical.Artifact.URI, location.Physical.Region = "mcpconform", sarifRegion{1, 1, 1, 2}
+	check := strings.Join([]string{result.ID, result.where(), result.Scenario}, "/")
+	seen[check]++
+	hash := sha256.Sum256([]byte(check))
 	finding := sarifResult{
-		RuleID: result.ID, Level: "warning", Message: sarifMessage(result),
-		Locations:    []sarifLocation{location},
-		Fingerprints: map[string]string{"check/v1": strings.Join([]string{result.ID, result.where(), result.Scenario}, "/")},
+		RuleID: result.ID, Level: "warning", Message: sarifMessage(result.String()), Locations: []sarifLocation{location},
+		Fingerprints: map[string]string{"check/v1": check, "primaryLocationLineHash": fmt.Sprintf("%x:%d", hash[:8], seen[check])},
 	}
-	if result.Status == Fail || r.Strict {
+	if r.fails(result) {
 		finding.Level = "error"
-	}
-	if result.Known {
-		finding.Suppressions = []sarifSuppression{{Kind: "external"}}
 	}
 	return finding
 }

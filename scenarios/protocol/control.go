@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"fmt"
 	"net/http"
 
 	"example.com/mcpconform/clients/mcp"
@@ -26,14 +25,7 @@ func (p *probe) controlled(client *mcp.Client) *mcp.Client {
 }
 
 // unavailable ends the scenario as an error if an ordinary request did not get past the door of the server.
-func unavailable(reply *mcp.Reply) {
-	switch {
-	case reply.Status == http.StatusUnauthorized:
-		harness.Try(fmt.Errorf("the server no longer accepts the run's credentials: %s", reply))
-	case gatewayError(reply):
-		harness.Try(fmt.Errorf("the server has stopped serving: %s", reply))
-	}
-}
+func unavailable(reply *mcp.Reply) { harness.Serving(reply) }
 
 func gatewayError(reply *mcp.Reply) bool {
 	return reply.Status >= http.StatusBadGateway && reply.Status <= http.StatusGatewayTimeout
@@ -62,15 +54,8 @@ func (p *probe) meant(reply *mcp.Reply) *mcp.Reply {
 	return reply
 }
 
-// ordinaryMethod prefers real work to ping and server/discover, which servers often exempt from their rules.
 func (p *probe) ordinaryMethod() string {
-	switch {
-	case p.declares("tools"):
-		return "tools/list"
-	case p.revision.Modern():
-		return "server/discover"
-	}
-	return "ping"
+	return harness.OrdinaryMethod(p.door.Shared(p.ctx, p.revision))
 }
 
 // ordinary builds the request of the control, for a probe to change.

@@ -9,6 +9,7 @@ import (
 
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness/reference"
+	"example.com/mcpconform/harness/report"
 	"example.com/mcpconform/harness/situation"
 )
 
@@ -77,6 +78,11 @@ func clientHelper() ([]string, error) {
 }
 
 func gradeClient(cmd *cobra.Command, r *reporting, exam situation.Exam, program []string) (err error) {
+	hideSettings(exam.Secrets, program, os.Environ())
+	name := shellLine(program, exam.Secrets)
+	if err := r.start(name); err != nil {
+		return err
+	}
 	exam.Only, exam.Revisions = r.only, r.revisions
 	if exam.Helper, err = clientHelper(); err != nil {
 		return err
@@ -89,15 +95,14 @@ func gradeClient(cmd *cobra.Command, r *reporting, exam situation.Exam, program 
 			fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform: cleaning up:", closeErr)
 		}
 	}()
-	hideSettings(exam.Secrets, program, os.Environ())
-	name := shellLine(program, exam.Secrets)
-	fmt.Fprintln(cmd.OutOrStdout(), "Grading", name)
-	if isTerminal(cmd.ErrOrStderr()) {
-		exam.Progress = func(situation string) { fmt.Fprintf(cmd.ErrOrStderr(), "%s%s\r", clearLine, situation) }
-	}
+	fmt.Fprintln(cmd.OutOrStdout(), "Grading", report.Inert(name))
+	progress := newProgress(cmd.ErrOrStderr(), exam.Secrets)
+	exam.Progress = progress.show
+	stopProgress := progress.start()
 	results, err := exam.Run(cmd.Context())
-	if exam.Progress != nil {
-		exam.Progress("")
+	stopProgress()
+	if err != nil && cmd.Context().Err() != nil {
+		return r.finishReport(cmd, &report.Report{Target: name, Results: results, Partial: "the run was interrupted"})
 	}
 	if err != nil {
 		return err

@@ -31,6 +31,8 @@ type foreignFlags struct {
 	tools                        toolFlags
 	timeout                      time.Duration
 	login                        login.Flags
+	// waiting, if set, hears of each wait on a 429.
+	waiting func(endpoint string, wait time.Duration)
 }
 
 // httpFlags apply with --url alone.
@@ -95,7 +97,9 @@ func (f *foreignFlags) reachByURL(target *harness.Target, secrets *wire.Secrets)
 		return fmt.Errorf("--ca: %w", err)
 	}
 	target.URL = f.url
-	target.HTTP = wire.NewClient(wire.Options{Timeout: f.timeout, RootCAs: roots, Origin: f.url, Header: header, Patience: patience})
+	target.HTTP = wire.NewClient(wire.Options{
+		Timeout: f.timeout, RootCAs: roots, Origin: f.url, Header: header, Patience: patience, Waiting: f.waiting,
+	})
 	target.SignIn, err = f.login.Session(f.url, target.HTTP, target.Token != "" || header.Get("Authorization") != "")
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/report"
 )
 
 // version is set when a release is linked.
@@ -25,15 +26,16 @@ func main() {
 	// A closed pipe, as after `| head`, must not end the program before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := rootCommand().ExecuteContext(ctx)
+	status, reported := errors.AsType[exitStatus](err)
 	if err != nil && ctx.Err() != nil {
 		err = harness.ErrInterrupted
 	}
 	stop()
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	if reported {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "mcpconform:", err)
+		fmt.Fprintln(os.Stderr, "mcpconform:", report.Inert(err.Error()))
 		os.Exit(2)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"example.com/mcpconform/clients/mcp"
@@ -20,10 +21,15 @@ import (
 )
 
 // reporting is what the commands that give verdicts share: the flags that
-// select requirements and name report files. Call register, begin and finish.
+// select requirements and name report files. Call register, begin, start and finish.
 type reporting struct {
-	only      []string
-	revisions []mcp.Revision
+	only, skip []string
+	revisions  []mcp.Revision
+	// reference is set if the peer is obop, so that advice may name its settings.
+	reference bool
+
+	required        []string
+	newBaselinePath string
 
 	revisionNames   []string
 	strict, verbose bool
@@ -31,7 +37,9 @@ type reporting struct {
 	files           []*reportFile
 
 	baseline report.Baseline
-	started  time.Time
+	// oldBaseline is what the file of --write-baseline held before the run.
+	oldBaseline string
+	started     time.Time
 }
 
 type reportFile struct {
@@ -43,11 +51,16 @@ type reportFile struct {
 func (r *reporting) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&r.only, "only", nil, "check only this `id`, or all below a prefix such as oauth.pkce (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc("only", completeID) // fails only without the flag
+	flags.StringSliceVar(&r.skip, "skip", nil, "leave out this `id` or prefix, and say so in the report (repeatable)")
+	flags.StringSliceVar(&r.required, "require", nil, "exit with 2 if this `id` or prefix applies, but is not tested (repeatable)")
+	for _, name := range []string{"only", "skip", "require"} {
+		_ = cmd.RegisterFlagCompletionFunc(name, completeID) // fails only without the flag
+	}
 	flags.StringSliceVar(&r.revisionNames, "revision", nil, "check only this protocol revision, a `date` such as 2025-11-25 (repeatable)")
 	flags.BoolVar(&r.strict, "strict", false, "let warnings fail the run")
 	flags.StringVar(&r.baselinePath, "baseline", "", "accept the failures listed in this `file`, and fail on those that now pass")
-	flags.BoolVarP(&r.verbose, "verbose", "v", false, "list the passes too")
+	flags.StringVar(&r.newBaselinePath, "write-baseline", "", "accept this run's findings by writing them to this `file`")
+	flags.BoolVarP(&r.verbose, "verbose", "v", false, "show every finding in full, and list the passes and skips")
 	r.files = []*reportFile{
 		{flag: "json", format: "JSON", write: (*report.Report).WriteJSON},
 		{flag: "junit", format: "JUnit XML", write: (*report.Report).WriteJUnit},
@@ -62,8 +75,10 @@ func (r *reporting) register(cmd *cobra.Command) {
 // begin refuses bad flags before any work is done, and starts the clock.
 func (r *reporting) begin() error {
 	r.started = time.Now()
-	if err := checkPatterns(r.only); err != nil {
-		return fmt.Errorf("--only: %w", err)
+	for flag, patterns := range map[string][]string{"only": r.only, "skip": r.skip, "require": r.required} {
+		if err := checkPatterns(patterns); err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
+		}
 	}
 	for _, name := range r.revisionNames {
 		if !slices.Contains(mcp.Revisions(), mcp.Revision(name)) {
@@ -71,17 +86,11 @@ func (r *reporting) begin() error {
 		}
 		r.revisions = append(r.revisions, mcp.Revision(name))
 	}
-	if r.baselinePath != "" {
-		text, err := os.ReadFile(r.baselinePath)
-		if err == nil {
-			r.baseline, err = report.ParseBaseline(string(text))
-		}
-		if err != nil {
-			return fmt.Errorf("--baseline: %w", err)
-		}
+	if err := r.readBaseline(); err != nil {
+		return err
 	}
 	r.files = slices.DeleteFunc(r.files, func(file *reportFile) bool { return file.path == "" })
-	taken := map[string]string{filepath.Clean(r.baselinePath): "baseline"}
+	taken := map[string]string{filepath.Clean(r.baselinePath): "baseline", filepath.Clean(r.newBaselinePath): "write-baseline"}
 	for _, file := range r.files {
 		if err := checkWritable(file.path); err != nil {
 			return fmt.Errorf("--%s: %w", file.flag, err)
@@ -117,19 +126,50 @@ func checkWritable(path string) error {
 	return err
 }
 
-// finish shows and writes the redacted results. Its error carries the exit status.
-func (r *reporting) finish(cmd *cobra.Command, target string, results []report.Result) error {
-	run := &report.Report{
-		Version: version, Target: target, Strict: r.strict, Results: results,
-		Started: r.started.Truncate(time.Second), Seconds: time.Since(r.started).Seconds(),
-	}
-	r.baseline.Apply(run)
+// start replaces the reports of an earlier run with empty, partial ones. However this run ends,
+// nobody will then take those for its result. Call it once the flags are known to be good.
+func (r *reporting) start(target string) error {
+	unfinished := &report.Report{Target: target, Partial: "the run did not reach its end"}
+	r.stamp(unfinished)
 	var err error
 	for _, file := range r.files {
-		var content bytes.Buffer
-		if writeErr := errors.Join(file.write(run, &content), os.WriteFile(file.path, content.Bytes(), 0o666)); writeErr != nil {
-			err = errors.Join(err, fmt.Errorf("--%s: %w", file.flag, writeErr))
+		// A pipe, or /dev/stdout, would get two reports.
+		if info, statErr := os.Lstat(file.path); statErr == nil && info.Mode().IsRegular() {
+			err = errors.Join(err, file.save(unfinished))
 		}
+	}
+	return err
+}
+
+func (r *reporting) stamp(run *report.Report) {
+	run.Version, run.Strict, run.Required = version, r.strict, r.required
+	run.Started, run.Seconds = r.started.Truncate(time.Second), time.Since(r.started).Seconds()
+}
+
+func (f *reportFile) save(run *report.Report) error {
+	var content bytes.Buffer
+	if err := errors.Join(f.write(run, &content), os.WriteFile(f.path, content.Bytes(), 0o666)); err != nil {
+		return fmt.Errorf("--%s: %w", f.flag, err)
+	}
+	return nil
+}
+
+// finish is finishReport for a whole run that has nothing but results.
+func (r *reporting) finish(cmd *cobra.Command, target string, results []report.Result) error {
+	return r.finishReport(cmd, &report.Report{Target: target, Results: results})
+}
+
+// finishReport shows and writes a redacted report. Its error carries the exit status.
+func (r *reporting) finishReport(cmd *cobra.Command, run *report.Report) error {
+	r.stamp(run)
+	run.LeaveOut(r.skip)
+	var given []string
+	cmd.Flags().Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
+	run.Advise(given, r.reference)
+	err := r.writeBaseline(cmd.OutOrStdout(), run)
+	r.baseline.Apply(run)
+	for _, file := range r.files {
+		err = errors.Join(err, file.save(run))
 	}
 	console := report.Console{Verbose: r.verbose, Colour: isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""}
 	if err = errors.Join(err, console.Write(cmd.OutOrStdout(), run)); err != nil || run.ExitCode() == 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/catalogue"
 	"example.com/mcpconform/harness/product"
+	"example.com/mcpconform/harness/report"
 	"example.com/mcpconform/scenarios"
 )
 
@@ -25,7 +25,9 @@ type run struct {
 	foreign             foreignFlags
 	database, artifacts string
 	noBrowser, stress   bool
+	maxTime             time.Duration
 	log                 wire.Log
+	progress            *progress
 }
 
 func runCommand() *cobra.Command {
@@ -36,13 +38,14 @@ func runCommand() *cobra.Command {
 		Long: "Checks an MCP server in every revision that it speaks. Only read-only tools and those\n" +
 			"named by --tool are called.\n\n" +
 			"Exit status: 0 if nothing failed, 1 for a failure, 2 for bad usage, an undecided check,\n" +
-			"or when nothing was tested.",
+			"an unmet --require, or a run that was cut short or tested too little.",
 		Example: "  mcpconform run --url http://localhost:3000/mcp --html report.html\n" +
 			"  mcpconform run --url https://example.com/mcp --token-env TOKEN\n" +
 			"  mcpconform run -- node server.js\n" +
 			"  mcpconform run --db postgres",
 	}
 	httpFlags, commonFlags, referenceFlags := r.foreign.httpFlags(), r.foreign.commonFlags(), r.referenceFlags()
+	commonFlags.DurationVar(&r.maxTime, "max-time", 10*time.Minute, "end the run with a partial report after this `time`; 0 means never")
 	cmd.Flags().SortFlags = false
 	for _, flags := range []*pflag.FlagSet{httpFlags, commonFlags, referenceFlags} {
 		flags.SortFlags = false
@@ -72,6 +75,7 @@ func runCommand() *cobra.Command {
 		if err := r.begin(); err != nil {
 			return err
 		}
+		r.progress = newProgress(cmd.ErrOrStderr(), &r.log.Secrets)
 		hideSettings(&r.log.Secrets, program, os.Environ())
 		return check(cmd, program)
 	}
@@ -99,6 +103,10 @@ func refuseFlags(target string, sets ...*pflag.FlagSet) (err error) {
 }
 
 func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
+	if r.maxTime < 0 {
+		return errors.New("--max-time may not be below zero")
+	}
+	r.foreign.waiting = r.progress.waiting
 	target, err := r.foreign.target(program, &r.log.Secrets)
 	if err != nil {
 		return err
@@ -108,10 +116,17 @@ func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
 		r.log.Secrets.Find(target.URL)
 		name = r.log.Secrets.Redact(target.URL)
 	}
+	if err := r.start(name); err != nil {
+		return err
+	}
 	return r.check(cmd, program, name, target, func() { scenarios.Standards(target) })
 }
 
 func (r *run) checkReference(cmd *cobra.Command, _ []string) (err error) {
+	r.reference, r.maxTime = true, 0
+	if err := r.start("the reference server"); err != nil {
+		return err
+	}
 	stage, err := product.Open(cmd.Context(), r.database)
 	if err != nil {
 		return err
@@ -133,24 +148,40 @@ func (r *run) checkReference(cmd *cobra.Command, _ []string) (err error) {
 }
 
 func (r *run) check(cmd *cobra.Command, program []string, name string, target *harness.Target, register func()) error {
-	fmt.Fprintln(cmd.OutOrStdout(), "Checking", name)
+	fmt.Fprintln(cmd.OutOrStdout(), "Checking", report.Inert(name))
+	ctx := cmd.Context()
+	if r.maxTime > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.maxTime)
+		defer cancel()
+	}
+	reached := "before its first check"
 	suite := harness.Suite{
 		Target: target, Register: register, Log: &r.log,
-		Only: r.only, Revisions: r.revisions, SkipBrowser: r.noBrowser,
+		Only: r.only, Skip: r.skip, Revisions: r.revisions, SkipBrowser: r.noBrowser,
+		Starting: r.progress.scenario,
+		Progress: func(done, total int, _ string) { reached = fmt.Sprintf("after %d of %d scenarios", done, total) },
 	}
-	if isTerminal(cmd.ErrOrStderr()) {
-		suite.Progress = progress(cmd.ErrOrStderr())
-	}
-	results, err := suite.Run(cmd.Context())
-	if suite.Progress != nil {
-		fmt.Fprint(cmd.ErrOrStderr(), clearLine)
-	}
-	r.signOut(cmd, target)
-	if err != nil {
-		return err
-	}
+	stopProgress := r.progress.start()
+	results, err := suite.Run(ctx)
+	stopProgress()
 	addReruns(cmd, program, &r.log.Secrets, results)
-	return r.finish(cmd, name, results)
+	outcome := &report.Report{Target: name, Results: results, Tools: target.ToolUses()}
+	switch {
+	case err == nil:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		outcome.Partial = fmt.Sprintf("the run reached its --max-time of %s %s", r.maxTime, reached)
+	default:
+		outcome.Partial = "the run was interrupted " + reached
+	}
+	outcome.Redact(&r.log.Secrets)
+	// The reports come first: after a signal, the time that is left may be short.
+	if outcome.Partial != "" {
+		defer r.signOut(cmd, target)
+	} else {
+		r.signOut(cmd, target)
+	}
+	return r.finishReport(cmd, outcome)
 }
 
 // signOut revokes the run's grants, also after Ctrl-C.
@@ -163,10 +194,4 @@ func (r *run) signOut(cmd *cobra.Command, target *harness.Target) {
 	if err := target.SignIn.Close(ctx); err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform:", wire.Excerpt(r.log.Secrets.Redact(err.Error()), 1000))
 	}
-}
-
-const clearLine = "\r\x1b[K"
-
-func progress(terminal io.Writer) func(done, total int, id string) {
-	return func(done, total int, id string) { fmt.Fprintf(terminal, "%s%d/%d %s\r", clearLine, done, total, id) }
 }

@@ -78,10 +78,9 @@ func play(cmd *cobra.Command, stage *product.Stage, journal *walkthrough.Journal
 		return nil, err
 	}
 	suite := harness.Suite{Target: &harness.Target{}, Log: journal.Log, Register: func() { consent.Illustrate(stage, journal) }}
-	if isTerminal(cmd.ErrOrStderr()) {
-		suite.Progress = progress(cmd.ErrOrStderr())
-		defer fmt.Fprint(cmd.ErrOrStderr(), clearLine)
-	}
+	progress := newProgress(cmd.ErrOrStderr(), &journal.Log.Secrets)
+	suite.Starting = progress.scenario
+	defer progress.start()()
 	started := time.Now()
 	results, err := suite.Run(cmd.Context())
 	return &report.Report{
