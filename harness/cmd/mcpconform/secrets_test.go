@@ -21,14 +21,14 @@ import (
 	"example.com/mcpconform/clients/wire"
 )
 
-// planted makes secrets whose letters and digits can be looked for, whatever became of the rest.
-type planted struct {
+// plantedSecrets makes secrets whose letters and digits can be looked for, whatever became of the rest.
+type plantedSecrets struct {
 	random  *rand.Rand
 	secrets []string
 	parts   []string
 }
 
-func (p *planted) secret(separators ...string) string {
+func (p *plantedSecrets) secret(separators ...string) string {
 	var secret string
 	for _, separator := range append(separators, "") {
 		part := fmt.Sprintf("K%08xz", p.random.Uint32())
@@ -39,7 +39,7 @@ func (p *planted) secret(separators ...string) string {
 }
 
 // echo repeats a random secret in a random one of the usual encodings, and then each as it is.
-func (p *planted) echo() string {
+func (p *plantedSecrets) echo() string {
 	escapeAll := func(text string) string {
 		return strings.NewReplacer("+", `\u002B`, "/", `\/`, "=", `\u003d`, "\n", `\n`).Replace(text)
 	}
@@ -56,7 +56,7 @@ func (p *planted) echo() string {
 	return strings.Join(words, " and ")
 }
 
-func (p *planted) expectHidden(t *testing.T, args ...string) {
+func (p *plantedSecrets) expectHidden(t *testing.T, args ...string) {
 	folder := t.TempDir()
 	formats := []string{"json", "junit", "sarif", "html"}
 	command := []string{"run", "-v", "--revision", "2025-11-25", "--only", "mcp.ping,mcp.tools,mcp.stdio.framing,mcp.rpc.unknown-method"}
@@ -82,7 +82,7 @@ func (p *planted) expectHidden(t *testing.T, args ...string) {
 
 func TestNoSecretOfAnHTTPServerReachesAnyOutput(t *testing.T) {
 	for seed := range uint64(5) {
-		p := &planted{random: rand.New(rand.NewPCG(seed, 1))}
+		p := &plantedSecrets{random: rand.New(rand.NewPCG(seed, 1))}
 		t.Setenv("THE_CREDENTIAL", p.secret("+", "/", "="))
 		path := fmt.Sprintf("/%s/mcp?api-key=%s&auth=%s&sig=%s&x=%s", p.secret("-"), p.secret(), p.secret("_"), url.QueryEscape(p.secret("+", "/")), p.secret())
 		args := []string{
@@ -110,7 +110,7 @@ func TestNoSecretOfAnHTTPServerReachesAnyOutput(t *testing.T) {
 
 func TestNoSecretOfAStdioServerReachesAnyOutput(t *testing.T) {
 	for seed := range uint64(5) {
-		p := &planted{random: rand.New(rand.NewPCG(seed, 2))}
+		p := &plantedSecrets{random: rand.New(rand.NewPCG(seed, 2))}
 		t.Setenv("API_KEY_PROD", p.secret("+"))
 		t.Setenv("SIGNER", "-----BEGIN KEY-----\n"+p.secret("+", "\n", "/", "\n", "+")+"\n-----END KEY-----")
 		t.Setenv("DATABASE", "postgres://app:"+p.secret()+"@localhost/app")
