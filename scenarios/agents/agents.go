@@ -23,6 +23,7 @@ func Register(stage *product.Stage) {
 			leaks(stage, door)
 		})
 	}
+	Describe("an agent that guesses", func() { guessing(stage) })
 	Describe("a vault", func() { vaults(stage) })
 	Describe("a plan", func() {
 		decisions(stage)

@@ -88,17 +88,25 @@ func leaks(stage *product.Stage, door product.Door) {
 
 // plant starts a server whose dossiers hold a marker in every protected field that can take one.
 func plant(ctx context.Context, stage *product.Stage, door product.Door, manifest string) *walk {
+	return withDossiers(ctx, stage, door, manifest, func(i int) mcp.Object {
+		return mcp.Object{
+			"holder": fmt.Sprint("Planted holder ", i), "remark": "A planted, \"quoted\"\nremark",
+			"born": fmt.Sprint("1871-03-1", i), "badge": 987650000000 + i, "tier": "low",
+			"salary": 987650000010 + i, "finding": fmt.Sprint("Planted finding ", i),
+		}
+	})
+}
+
+// withDossiers starts a server with six dossiers, whose protected fields come from hidden.
+func withDossiers(ctx context.Context, stage *product.Stage, door product.Door, manifest string, hidden func(int) mcp.Object) *walk {
 	server := stage.Start(ctx, reference.Options{Configure: func(c *reference.Config) { c.BulkPerMinute = 0 }})
 	admin := team{stage: stage, server: server}.admin(ctx)
 	Expect(admin.Call(ctx, "module.install", mcp.Object{"manifest": manifest})).To(product.BeOK())
 	w := newWalk(newTeam(ctx, stage, door, server, "dossier.user"), door)
 	for i := range 6 {
-		planted := read(ctx, admin, "dossier.create", mcp.Object{
-			"title": fmt.Sprint("File ", i), "holder": fmt.Sprint("Planted holder ", i), "remark": "A planted, \"quoted\"\nremark",
-			"born": fmt.Sprint("1871-03-1", i), "badge": 987650000000 + i, "tier": "low",
-			"salary": 987650000010 + i, "finding": fmt.Sprint("Planted finding ", i),
-		})
-		w.ids = append(w.ids, text(planted["id"]))
+		dossier := hidden(i)
+		dossier["title"] = fmt.Sprint("File ", i)
+		w.ids = append(w.ids, text(read(ctx, admin, "dossier.create", dossier)["id"]))
 	}
 	return w
 }

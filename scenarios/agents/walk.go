@@ -18,6 +18,7 @@ var (
 	dossierFields = strings.Fields("title pages parent state salary finding " +
 		"holder remark born badge tier relative holder remark born badge tier relative")
 	operators = strings.Fields("eq ne in contains gt gte lt lte is_null")
+	guesses   = []string{"a", "b", "c"}
 )
 
 // walk is an agent that tries commands at random, sending back the masks that it has seen.
@@ -28,6 +29,8 @@ type walk struct {
 	// sightings are the answers that held a marker; reached names the kinds of answer seen.
 	sightings []string
 	reached   map[string]bool
+	// heard has each call with its answer.
+	heard []string
 }
 
 // newWalk seeds each door differently, and each the same on every run.
@@ -45,7 +48,7 @@ func (w *walk) wander(ctx context.Context, steps int) {
 
 func (w *walk) step(ctx context.Context) {
 	id := w.pick(w.ids...)
-	switch w.random.IntN(10) {
+	switch w.random.IntN(11) {
 	case 0:
 		w.try(ctx, "dossier.get", mcp.Object{"id": w.pick(id, id, w.mask(""))})
 	case 1:
@@ -67,6 +70,12 @@ func (w *walk) step(ctx context.Context) {
 		w.bulk(ctx, mcp.Object{"csv": fmt.Sprintf("title,%s\nFirst,%v\nSecond,%v\n", field, w.value(field), w.value(field))})
 	case 8:
 		w.try(ctx, w.pick("dossier.delete", "dossier.close", "dossier.close", "dossier.reopen"), mcp.Object{"id": id})
+	case 9:
+		rows := []mcp.Object{{"title": "A copy", "holder": w.mask(w.pick("REMARK", "HOLDER"))}}
+		for _, guess := range guesses {
+			rows = append(rows, mcp.Object{"title": "A guess", "holder": guess})
+		}
+		w.bulk(ctx, mcp.Object{"rows": rows})
 	default:
 		plan := mcp.Object{"id": w.pick(w.plans...)}
 		w.try(ctx, "plan.get", plan)
@@ -83,8 +92,10 @@ func (w *walk) bulk(ctx context.Context, input mcp.Object) {
 
 func (w *walk) try(ctx context.Context, command string, input mcp.Object) {
 	answer := w.agent.Call(ctx, command, input)
+	exchange := fmt.Sprintf("%s %v answered %s", command, input, answer.Raw)
+	w.heard = append(w.heard, exchange)
 	if marker.MatchString(answer.Raw) {
-		w.sightings = append(w.sightings, fmt.Sprintf("%s %v answered %s", command, input, answer.Raw))
+		w.sightings = append(w.sightings, exchange)
 	}
 	for _, mask := range maskToken.FindAllString(string(answer.Value), -1) {
 		if !slices.Contains(w.masks, mask) {
@@ -96,7 +107,7 @@ func (w *walk) try(ctx context.Context, command string, input mcp.Object) {
 	}
 	for kind, seen := range map[string]bool{
 		"mask": len(w.masks) > 0, "plan": answer.PlanID != "", "refusal": answer.Error != "",
-		"clash": strings.Contains(answer.Raw, "unique"), "report": strings.Contains(answer.Raw, `"errors":[{`),
+		"clash": strings.Contains(answer.Raw, "must be unique"), "report": strings.Contains(answer.Raw, `"errors":[{`),
 	} {
 		if seen {
 			w.reached[kind] = true
@@ -119,7 +130,7 @@ func (w *walk) value(field string) any {
 	case 0:
 		return w.random.IntN(100)
 	case 1:
-		return w.pick("a", "2020-01-01", "high", w.pick(w.ids...), "see "+w.mask(""))
+		return w.pick(w.pick(guesses...), "2020-01-01", "high", w.pick(w.ids...), "see "+w.mask(""))
 	case 2, 3, 4:
 		return w.mask("")
 	default:

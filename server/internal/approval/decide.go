@@ -73,9 +73,7 @@ func (p *Plans) revive(ctx context.Context, who viewer, n plan, password string)
 		Input:  input,
 		Plan:   &command.PlanRun{ID: n.id, Proposer: agent, Password: password},
 		// The stored input has no masks left.
-		Unmask: func(_ context.Context, _ *command.Field, value jsontext.Value) (jsontext.Value, error) {
-			return value, nil
-		},
+		Unmask: func(context.Context, *command.Field, jsontext.Value) (jsontext.Value, error) { return nil, nil },
 	}
 	r.task, err = cmd.Prepare(ctx, r.call)
 	return r, err

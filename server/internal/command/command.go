@@ -68,8 +68,8 @@ type Call struct {
 	// Input is a JSON object without duplicate names.
 	Input jsontext.Value
 	// Unmask must be given every value that is written to a field. It returns the value
-	// behind a mask token, any other value unchanged, or a refusal. Never nil.
-	// What it returns must stay out of errors, reports and logs.
+	// behind a mask token, nil for any other value, or a refusal. Never nil. What it returns
+	// must stay out of errors, reports and logs, and must not be compared with what the caller chose.
 	Unmask func(ctx context.Context, field *Field, value jsontext.Value) (jsontext.Value, error)
 	// Echoes reports whether sent is the mask that the caller now sees for a field of record,
 	// given by its position. It is set whenever Caller is an agent.

@@ -14,15 +14,15 @@ import (
 
 var tokenShape = regexp.MustCompile(`^([A-Z][A-Z0-9_]{0,39})_[0-9]+$`)
 
-// Restore returns what to write to field when the caller sent value. labels are those of all
-// personal fields: they tell a forgotten token from text that only looks like one.
+// Restore returns the value behind the mask that the caller sent for field, or nil if value is no mask.
+// labels are those of all personal fields: they tell a forgotten token from text that only looks like one.
 func (v *Vaults) Restore(
 	ctx context.Context, caller command.Caller, vault Vault, labels map[string]bool,
 	field *command.Field, value jsontext.Value,
 ) (jsontext.Value, error) {
 	token, ok := tokenIn(value, labels)
 	if !ok || !caller.IsAgent() {
-		return value, nil
+		return nil, nil
 	}
 	id := vault.id(caller)
 	var sealed []byte
@@ -36,7 +36,7 @@ func (v *Vaults) Restore(
 		unknown.Hint = token + ", sent for " + field.Name + ", is not a mask of this session. Read the record again and use the mask it shows."
 		return nil, unknown
 	case store.IsMissing(err):
-		return value, nil
+		return nil, nil
 	case err != nil:
 		return nil, err
 	case !masked:

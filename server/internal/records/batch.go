@@ -1,7 +1,6 @@
 package records
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -173,15 +172,16 @@ func (t *table) readCells(ctx context.Context, call command.Call, cells map[stri
 			continue
 		}
 		// A token may stand for a number or a date, so it is restored before any conversion.
-		text := value.OfString(cell)
-		v, err := call.Unmask(ctx, field, text)
-		if err != nil {
+		v, err := call.Unmask(ctx, field, value.OfString(cell))
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if bytes.Equal(v, text) {
+		case v == nil:
 			if v, err = value.FromText(field, cell); err != nil {
 				return nil, t.refuseValue(field, err)
 			}
+		case t.takesNoForeignMask(field):
+			return nil, t.refuseForeignMask(field.Name)
 		}
 		if given[field.Name], err = t.checkValue(field, v); err != nil {
 			return nil, err

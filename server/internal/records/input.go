@@ -56,23 +56,42 @@ func writableField(model *command.Model, caller command.Caller, name string) (*c
 	return field, nil
 }
 
-// check restores the mask tokens in given, and returns its values as they are stored.
-func (t *table) check(ctx context.Context, call command.Call, given fields) (fields, error) {
-	checked := make(fields, len(given))
-	for _, name := range slices.Sorted(maps.Keys(given)) {
+// check restores the mask tokens in sent, and returns its values as they are stored. A field that
+// takes no foreign mask, and was sent a mask, is left out and named in kept.
+func (t *table) check(ctx context.Context, call command.Call, sent fields) (checked fields, kept []string, err error) {
+	checked = make(fields, len(sent))
+	for _, name := range slices.Sorted(maps.Keys(sent)) {
 		field, err := writableField(t.Model, author(call), name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		restored, err := call.Unmask(ctx, field, given[name])
-		if err != nil {
-			return nil, err
+		v, err := call.Unmask(ctx, field, sent[name])
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case v == nil:
+			v = sent[name]
+		case t.takesNoForeignMask(field):
+			kept = append(kept, name)
+			continue
 		}
-		if checked[name], err = t.checkValue(field, restored); err != nil {
-			return nil, err
+		if checked[name], err = t.checkValue(field, v); err != nil {
+			return nil, nil, err
 		}
 	}
-	return checked, nil
+	return checked, kept, nil
+}
+
+// takesNoForeignMask is true where a written value is compared with others that an agent can choose,
+// so that a clash, or a transition, would confirm a guess at what is behind the mask.
+func (t *table) takesNoForeignMask(field *command.Field) bool {
+	return field.Unique || manifest.Governed(t.Model, field)
+}
+
+func (t *table) refuseForeignMask(field string) error {
+	refusal := command.BadRequest("%s.%s takes no mask but the one that it now shows, since the outcome would reveal the value", t.Name, field)
+	refusal.Hint = "Leave the field out, or ask a person to copy the value."
+	return refusal
 }
 
 func (t *table) checkValue(field *command.Field, raw jsontext.Value) (jsontext.Value, error) {
@@ -97,12 +116,16 @@ func (t *table) missing(field *command.Field) error {
 
 // readNew reads the fields of a record to be created.
 func (t *table) readNew(ctx context.Context, call command.Call, input jsontext.Value) (fields, error) {
-	given, err := command.Decode[fields](input)
+	sent, err := command.Decode[fields](input)
 	if err != nil {
 		return nil, err
 	}
-	if given, err = t.check(ctx, call, given); err != nil {
+	given, kept, err := t.check(ctx, call, sent)
+	if err != nil {
 		return nil, err
+	}
+	if kept != nil {
+		return nil, t.refuseForeignMask(kept[0])
 	}
 	return given, t.checkNew(given)
 }

@@ -47,7 +47,7 @@ func openVersion(tb testing.TB, db *store.DB, text string) fleet {
 func (f fleet) call(ctx context.Context, name string, input jsontext.Value) (result command.Result, err error) {
 	task, err := f.commands[name].Prepare(ctx, command.Call{
 		Caller: command.OperatorCaller(0), Input: input,
-		Unmask: func(_ context.Context, _ *command.Field, v jsontext.Value) (jsontext.Value, error) { return v, nil },
+		Unmask: func(context.Context, *command.Field, jsontext.Value) (jsontext.Value, error) { return nil, nil },
 	})
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +29,7 @@ func (t *table) prepareUpdate(ctx context.Context, call command.Call) (command.T
 	if err != nil {
 		return command.Task{}, err
 	}
-	given, err := t.check(ctx, call, sent)
+	given, kept, err := t.check(ctx, call, sent)
 	if err != nil {
 		return command.Task{}, err
 	}
@@ -40,6 +41,11 @@ func (t *table) prepareUpdate(ctx context.Context, call command.Call) (command.T
 		c := edit(before, given)
 		if c.guessed, err = t.guesses(ctx, call, before, sent); err != nil {
 			return change{}, err
+		}
+		for _, name := range kept {
+			if slices.Contains(c.guessed, name) {
+				return change{}, t.refuseForeignMask(name)
+			}
 		}
 		c.actions, err = t.transitions(call, c)
 		return c, cmp.Or(t.refuseFrozen(before), err)
