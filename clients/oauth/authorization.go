@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -31,6 +32,10 @@ func (c *Client) NewRequest(scope string) *Request {
 	}
 	if scope != "" {
 		params.Set("scope", scope)
+	}
+	// Without it, a provider ignores offline_access (OpenID Connect Core §11).
+	if c.Server.IsOpenID() && slices.Contains(strings.Fields(scope), "offline_access") {
+		params.Set("prompt", "consent")
 	}
 	return &Request{Client: c, Params: params, Verifier: verifier}
 }

@@ -3,23 +3,13 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-)
-
-// The ways of authenticating at the token endpoint (RFC 7591 §2).
-const (
-	AuthNone  = "none"
-	AuthBasic = "client_secret_basic"
-	AuthPost  = "client_secret_post"
 )
 
 // ErrNoRegistration means that the server needs a client registered by hand.
@@ -48,6 +38,8 @@ type Identity struct {
 	MetadataURL string
 	// Scope is what to register, in place of all that the resource suggests.
 	Scope string
+	// AuthMethod is how to authenticate, in place of the best way that the server lists.
+	AuthMethod string
 }
 
 // ClientMetadata is what a client says about itself (RFC 7591 §2).
@@ -80,7 +72,7 @@ func (d *Discovery) Metadata(name string, redirectURIs ...string) ClientMetadata
 		RedirectURIs:    redirectURIs,
 		GrantTypes:      []string{"authorization_code"},
 		ResponseTypes:   []string{"code"},
-		AuthMethod:      d.Server.firstAuthMethod(AuthNone, AuthBasic, AuthPost),
+		AuthMethod:      d.AuthMethods(Identity{})[0],
 		ApplicationType: "native",
 	}
 	// A server may hold a client to the scopes that it registered (RFC 7591 §2).
@@ -94,14 +86,10 @@ func (d *Discovery) Metadata(name string, redirectURIs ...string) ClientMetadata
 	return metadata
 }
 
-func (m *ServerMetadata) firstAuthMethod(preferred ...string) string {
-	offered := slices.IndexFunc(preferred, func(method string) bool { return slices.Contains(m.AuthMethods, method) })
-	return preferred[max(offered, 0)]
-}
-
 // NewClient takes an identity at the server, registering if it must.
 func (d *Discovery) NewClient(ctx context.Context, client *http.Client, identity Identity) (*Client, error) {
-	known := Registration{ID: identity.ID, Secret: identity.Secret}
+	method := d.AuthMethods(identity)[0]
+	known := Registration{ID: identity.ID, Secret: identity.Secret, AuthMethod: method}
 	if known.ID == "" && d.Server.ReadsClientMetadata {
 		known.ID = identity.MetadataURL
 	}
@@ -109,14 +97,22 @@ func (d *Discovery) NewClient(ctx context.Context, client *http.Client, identity
 		return d.ClientOf(client, known, identity.RedirectURI), nil
 	}
 	metadata := d.Metadata(identity.Name, identity.RedirectURI)
-	metadata.Scope = cmp.Or(identity.Scope, metadata.Scope)
+	metadata.Scope, metadata.AuthMethod = cmp.Or(identity.Scope, metadata.Scope), method
 	answer, err := d.Register(ctx, client, metadata)
 	if err != nil {
 		return nil, err
 	}
+	// Servers for public clients often list no method, although that means client_secret_basic.
+	if answer.Status == http.StatusBadRequest && method != AuthNone && identity.AuthMethod == "" && len(d.Server.AuthMethods) == 0 {
+		identity.AuthMethod = AuthNone
+		return d.NewClient(ctx, client, identity)
+	}
 	registration, err := answer.Registration()
 	if err != nil {
 		return nil, fmt.Errorf("register a client: %w", err)
+	}
+	if method != AuthNone {
+		registration.AuthMethod = cmp.Or(registration.AuthMethod, method)
 	}
 	return d.ClientOf(client, registration, identity.RedirectURI), nil
 }
@@ -125,7 +121,7 @@ func (d *Discovery) NewClient(ctx context.Context, client *http.Client, identity
 func (d *Discovery) ClientOf(client *http.Client, registration Registration, redirectURI string) *Client {
 	method := AuthNone
 	if registration.Secret != "" {
-		method = cmp.Or(registration.AuthMethod, d.Server.firstAuthMethod(AuthBasic, AuthPost))
+		method = cmp.Or(registration.AuthMethod, offered(d.Server.AuthMethods, AuthBasic, AuthPost)[0])
 	}
 	return &Client{
 		HTTP: client, Server: d.Server, Resource: d.ResourceID(), RedirectURI: redirectURI,
@@ -143,6 +139,9 @@ func (d *Discovery) Register(ctx context.Context, client *http.Client, metadata 
 		return nil, err
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	if d.InitialToken != "" {
+		header.Set("Authorization", "Bearer "+d.InitialToken)
+	}
 	return Send(ctx, client, http.MethodPost, d.Server.RegistrationEndpoint, header, string(body))
 }
 
@@ -159,23 +158,4 @@ func (r *Response) Registration() (Registration, error) {
 		return registration, fmt.Errorf("%d without a client_id", r.Status)
 	}
 	return registration, nil
-}
-
-// Post sends a form as this client to its token or revocation endpoint, and returns whatever
-// that answers.
-func (c *Client) Post(ctx context.Context, address string, form url.Values) (*Response, error) {
-	form = maps.Clone(form)
-	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}}
-	switch c.AuthMethod {
-	case AuthBasic:
-		// RFC 6749 §2.3.1: both halves are form-encoded first.
-		pair := url.QueryEscape(c.ID) + ":" + url.QueryEscape(c.Secret)
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
-	case AuthPost:
-		form.Set("client_id", c.ID)
-		form.Set("client_secret", c.Secret)
-	default:
-		form.Set("client_id", c.ID)
-	}
-	return Send(ctx, c.HTTP, http.MethodPost, address, header, form.Encode())
 }

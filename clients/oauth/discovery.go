@@ -30,6 +30,9 @@ type Discovery struct {
 	Server *ServerMetadata
 	// ServerURL is empty where the default endpoints of revision 2025-03-26 apply.
 	ServerURL string
+
+	// InitialToken is sent with each registration, for a server that wants one (RFC 7591 §3).
+	InitialToken string
 }
 
 // Discover goes from a challenge to an authorization server that is safe to use.
@@ -187,17 +190,21 @@ func FetchDocument(ctx context.Context, client *http.Client, endpoint, address s
 	}
 }
 
-// firstDocument returns the first metadata found. A busy server ends the search: a later
-// address must not win because an earlier one was throttled.
+// firstDocument returns the first metadata found. A 429 ends the search: a later address must not
+// win because an earlier one was throttled. An outage does not show that there is no document.
 func firstDocument[T any](ctx context.Context, client *http.Client, endpoint string, addresses []string) (*T, string, error) {
 	var misses []string
+	var outage error
 	for _, address := range addresses {
 		answer, err := FetchDocument(ctx, client, endpoint, address)
 		if err != nil {
 			return nil, "", err
 		}
+		if refusal := answer.Refusal(); refusal.Temporary() {
+			outage = fmt.Errorf("%s answered %w", address, refusal)
+		}
 		if answer.Status == http.StatusTooManyRequests {
-			return nil, "", fmt.Errorf("%s answered %w", address, answer.Refusal())
+			break
 		}
 		if !answer.IsMetadata() {
 			misses = append(misses, strings.TrimSpace(fmt.Sprintf("%s answered %d %s", address, answer.Status, answer.MediaType())))
@@ -208,6 +215,9 @@ func firstDocument[T any](ctx context.Context, client *http.Client, endpoint str
 			return nil, address, fmt.Errorf("read %s: %w", address, err)
 		}
 		return document, address, nil
+	}
+	if outage != nil {
+		return nil, "", outage
 	}
 	return nil, "", fmt.Errorf("%w: %s", ErrNoDocument, strings.Join(misses, "; "))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 )
@@ -34,9 +33,20 @@ func (g *Grant) keep(tokens Tokens) {
 	tokens.Scope = cmp.Or(tokens.Scope, g.tokens.Scope)
 	g.tokens, g.due = tokens, time.Time{}
 	if lifetime := tokens.Lifetime(); lifetime > 0 {
-		g.due = time.Now().Add(lifetime - min(lifetime/10, 30*time.Second))
+		// Servers round the moment of expiry down to a second.
+		margin := min(max(lifetime/10, 2*time.Second), 30*time.Second, lifetime/2)
+		g.due = time.Now().Add(lifetime - margin)
 	}
 }
+
+// Due reports whether the access token has expired, or is about to.
+func (g *Grant) Due() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.isDue()
+}
+
+func (g *Grant) isDue() bool { return !g.due.IsZero() && time.Now().After(g.due) }
 
 // Tokens returns the current tokens.
 func (g *Grant) Tokens() Tokens {
@@ -49,7 +59,7 @@ func (g *Grant) Tokens() Tokens {
 func (g *Grant) AccessToken(ctx context.Context) (string, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.tokens.Refresh != "" && !g.due.IsZero() && time.Now().After(g.due) {
+	if g.tokens.Refresh != "" && g.isDue() {
 		return g.refresh(ctx)
 	}
 	return g.tokens.Access, nil
@@ -99,7 +109,7 @@ func (g *Grant) revoke(ctx context.Context, token, hint string) error {
 	if err != nil {
 		return err
 	}
-	if answer.Status != http.StatusOK && answer.Refusal().Code != "unsupported_token_type" {
+	if answer.Status/100 != 2 && answer.Refusal().Code != "unsupported_token_type" {
 		return fmt.Errorf("revoke the %s: %w", hint, answer.Refusal())
 	}
 	return nil

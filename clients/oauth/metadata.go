@@ -26,6 +26,8 @@ type ServerMetadata struct {
 	ChallengeMethods      []string `json:"code_challenge_methods_supported"`
 	SendsIssuer           bool     `json:"authorization_response_iss_parameter_supported"`
 	ReadsClientMetadata   bool     `json:"client_id_metadata_document_supported"`
+	// RevocationAuthMethods is the revocation endpoint's own list, which may differ from AuthMethods.
+	RevocationAuthMethods []string `json:"revocation_endpoint_auth_methods_supported,omitempty"`
 	// Extra holds all other fields.
 	Extra map[string]any `json:",embed"` //nolint:staticcheck // The linter knows only the older name of this option.
 }
@@ -39,6 +41,11 @@ func (m *ServerMetadata) Endpoints() []string {
 		}
 	}
 	return named
+}
+
+// IsOpenID reports whether the server is an OpenID provider.
+func (m *ServerMetadata) IsOpenID() bool {
+	return slices.Contains(m.Scopes, "openid") || m.Extra["id_token_signing_alg_values_supported"] != nil
 }
 
 // IsMetadata tells a document of either kind, however incomplete, from the page or JSON with which

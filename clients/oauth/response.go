@@ -64,6 +64,15 @@ type Error struct {
 	Description string `json:"error_description"`
 }
 
+// Temporary reports whether the server is busy or out of service, which says nothing about the request.
+func (e *Error) Temporary() bool {
+	switch e.Status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return e.Code == "temporarily_unavailable"
+}
+
 func (e *Error) Error() string {
 	text := wire.Excerpt(e.Code, 80)
 	if text == "" {

@@ -62,5 +62,6 @@ func (c *Client) Revoke(ctx context.Context, token, hint string) (*Response, err
 	if c.Server.RevocationEndpoint == "" {
 		return nil, ErrNoRevocation
 	}
-	return c.Post(ctx, c.Server.RevocationEndpoint, url.Values{"token": {token}, "token_type_hint": {hint}})
+	form := url.Values{"token": {token}, "token_type_hint": {hint}}
+	return c.postWith(ctx, c.revocationMethod(), c.Server.RevocationEndpoint, form)
 }
