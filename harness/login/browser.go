@@ -28,6 +28,9 @@ type Browser struct {
 	Username, Password string
 	Steps              Steps
 
+	// variables names where the user name and password come from.
+	variables string
+
 	chromium  browser.Shared
 	profile   Once[playwright.BrowserContext]
 	throttled error
@@ -53,11 +56,12 @@ func (b *Browser) Visit(ctx context.Context, trip Trip) (*Visit, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, visitLimit, fmt.Errorf("%w of %v", wire.ErrTimeout, visitLimit))
 	defer cancel()
-	person := &person{Browser: b, page: page, home: oauth.Origin(trip.URL), done: map[string]bool{}}
+	person := &person{Browser: b, page: page, trip: trip, home: oauth.Origin(trip.URL), done: map[string]bool{}}
 	stuck, err := travel(ctx, trip, person, route)
 
 	visit, _ := route.soFar()
 	visit.Record(ctx)
+	visit.Consent, visit.Forged = person.consent, person.forged
 	if visit.Status() == http.StatusTooManyRequests {
 		b.throttled = fmt.Errorf("%w at the sign-in pages", wire.ErrThrottled)
 		return nil, b.throttled

@@ -24,13 +24,15 @@ type oddPages struct {
 
 	mu     sync.Mutex
 	posted []url.Values
+	// last is the latest request that posted a form.
+	last *http.Request
 }
 
 func (o *oddPages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html")
 	if r.Method == http.MethodPost && r.ParseForm() == nil {
 		o.mu.Lock()
-		o.posted = append(o.posted, r.PostForm)
+		o.posted, o.last = append(o.posted, r.PostForm), r
 		o.mu.Unlock()
 	}
 	form := func(action, controls string) {
@@ -54,6 +56,12 @@ func (o *oddPages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		form("/decision", `<button name=answer value=no>Deny</button><button name=answer value=yes>Approve access</button>`)
 	case "/decision":
 		http.Redirect(w, r, o.callback+"?code=issued", http.StatusSeeOther)
+	case "/scopes":
+		http.SetCookie(w, &http.Cookie{Name: "site", Value: "same", SameSite: http.SameSiteLaxMode})
+		form("/decision?flow=a-value-of-the-servers-own", `<p>Back to client.example</p>
+			<input type=hidden name=csrf value=x><input type=hidden name=challenge value=the-client-chose-this-one>
+			<input type=checkbox name=scope value=admin><input type=checkbox name=scope value=read>
+			<label><input type=checkbox name=long> offline_access</label><button name=action value=yes>Allow</button>`)
 	case "/leak":
 		form(r.URL.Query().Get("to"), `<input name=user><input type=password name=word><button>Sign in</button>`)
 	default:
@@ -76,9 +84,10 @@ func TestBrowser(t *testing.T) {
 	}}}
 	defer agent.Close()
 	g := NewWithT(t)
+	forge := false
 	visit := func(path string) *login.Visit {
 		visit, err := agent.Visit(t.Context(), login.Trip{
-			URL: server.URL + path, Ends: []string{pages.callback}, Endpoint: server.URL, HTTP: wire.NewClient(wire.Options{}),
+			URL: server.URL + path, Ends: []string{pages.callback}, Endpoint: server.URL, HTTP: wire.NewClient(wire.Options{}), Forge: forge,
 		})
 		if errors.Is(err, browser.ErrMissing) && os.Getenv("CI") == "" {
 			t.Skip(err)
@@ -93,6 +102,22 @@ func TestBrowser(t *testing.T) {
 		{"who": {"someone@example.com"}}, {"word": {"open sesame"}}, {"tenant": {"acme"}, "terms": {"on"}},
 		{"answer": {"yes"}}, {"answer": {"yes"}},
 	}), "the second visit needs no password")
+
+	const scoped = "/scopes?scope=read+offline_access&code_challenge=the-client-chose-this-one"
+	g.Expect(visit(scoped).Consent).To(ContainSubstring("Back to client.example"))
+	sent := url.Values{"csrf": {"x"}, "challenge": {"the-client-chose-this-one"}, "scope": {"read"}, "long": {"on"}, "action": {"yes"}}
+	g.Expect(pages.last.PostForm).To(Equal(sent), "the scopes that were asked for are ticked")
+	g.Expect(pages.last.Header.Get("Cookie")).To(ContainSubstring("site=same"))
+
+	forge = true
+	forged := visit(scoped)
+	g.Expect(forged.Forged).To(Equal(server.URL + "/decision"))
+	g.Expect(forged.Code()).To(Equal("issued"))
+	sent.Del("csrf")
+	g.Expect(pages.last.PostForm).To(Equal(sent))
+	g.Expect(pages.last.Header.Get("Sec-Fetch-Site")).To(Equal("cross-site"))
+	g.Expect(pages.last.Header.Get("Cookie")).NotTo(ContainSubstring("site=same"))
+	forge = false
 
 	refused := visit("/refuse")
 	g.Expect(refused.Status()).To(Equal(http.StatusBadRequest))

@@ -29,7 +29,7 @@ func (s *Session) Door(ctx context.Context) (Knock, error) {
 // one fault does not hide the rest.
 func (s *Session) Discovery(ctx context.Context) (*oauth.Discovery, error) {
 	return s.discovery.Do(func() (*oauth.Discovery, error) {
-		d := &oauth.Discovery{Endpoint: s.Endpoint}
+		d := &oauth.Discovery{Endpoint: s.Endpoint, InitialToken: s.InitialToken}
 		door, err := s.Door(ctx)
 		if err != nil {
 			return d, broken("the first request", "", err)
@@ -43,6 +43,9 @@ func (s *Session) discover(ctx context.Context, d *oauth.Discovery, door Knock) 
 	const resource, server = "the resource metadata", "the authorization server's metadata"
 	if slices.Contains(notAnEndpoint, door.Status) {
 		return ErrNoOAuth
+	}
+	if refusal := (&oauth.Error{Status: door.Status}); refusal.Temporary() {
+		return broken("the first request", "", fmt.Errorf("%s answered %w", s.Endpoint, refusal))
 	}
 	err := d.FindResource(ctx, s.HTTP)
 	// A document on a public server's origin may be about another of its paths.
@@ -73,37 +76,10 @@ func (s *Session) discover(ctx context.Context, d *oauth.Discovery, door Knock) 
 	return nil
 }
 
-// Client returns the client of the run's own sign-in.
-func (s *Session) Client(ctx context.Context) (*oauth.Client, error) {
-	return s.client.Do(func() (*oauth.Client, error) { return s.NewClient(ctx) })
-}
-
-// NewClient registers another client, or returns the one that was registered beforehand.
-func (s *Session) NewClient(ctx context.Context) (*oauth.Client, error) {
-	d, err := s.Discovery(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if s.Agent == nil {
-		return nil, ErrNoLogin
-	}
-	wire.Hide(ctx, "client_secret", s.Identity.Secret)
-	client, err := d.NewClient(ctx, s.HTTP, s.Identity)
-	switch {
-	case err == nil:
-		return client, nil
-	case d.ServerURL == "":
-		err = fmt.Errorf("the server publishes no OAuth metadata (%w); pass a token with --token-env", err)
-	default:
-		err = fmt.Errorf("%w; pass a client with --client-id, or try another --redirect-uri", err)
-	}
-	return nil, broken("registration", "", err)
-}
-
 // broken blames a requirement only for an answer: a server that is busy or out of reach broke none.
 func broken(step, requirement string, err error) *StepError {
 	refusal, refused := errors.AsType[*oauth.Error](err)
-	if _, unreachable := errors.AsType[*url.Error](err); unreachable || refused && refusal.Status == http.StatusTooManyRequests {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable || refused && refusal.Temporary() {
 		requirement = ""
 	}
 	return &StepError{Step: step, Requirement: requirement, Err: err}

@@ -35,13 +35,24 @@ func TestATokenTurnsTheDefaultSignInOff(t *testing.T) {
 
 func TestBadFlagsNameTheirCause(t *testing.T) {
 	for args, want := range map[string]string{
-		"--login=browser":                         "auto, form or manual",
-		"--login-steps=x":                         "needs --login form",
-		"--login=form --login-steps=absent.toml":  "absent.toml",
-		"--client-secret-env=HOME":                "needs --client-id",
-		"--client-id=a --client-secret-env=UNSET": "UNSET is not set",
-		"--redirect-uri=/callback":                "not an absolute URI",
-		"--refresh-grace=1h":                      "between 0s and 5m",
+		"--login=browser":                                "auto, form, manual or client-credentials",
+		"--login=client-credentials --client-id=a":       "needs --client-id and --client-secret-env",
+		"--client-auth=private_key_jwt":                  "none, client_secret_basic or client_secret_post",
+		"--client-id=a --client-auth=client_secret_post": "needs --client-secret-env",
+		"--auth-param=audience":                          "number 1 is not of the form name=value",
+		"--auth-param=state=1":                           "may not set state",
+		"--other-resource=billing":                       "not an absolute URI",
+		"--other-resource=HTTP://localhost/mcp/":         "the server under test",
+		"--expiry-wait=0":                                "between 1s and 2h",
+		"--clock-skew=-1s":                               "between 0s and 10m",
+		"--registration-token-env=UNSET":                 "UNSET is not set",
+		"--registration-token-env=a.secret":              "takes the name of a variable",
+		"--login-steps=x":                                "needs --login form",
+		"--login=form --login-steps=absent.toml":         "absent.toml",
+		"--client-secret-env=HOME":                       "needs --client-id",
+		"--client-id=a --client-secret-env=UNSET":        "UNSET is not set",
+		"--redirect-uri=/callback":                       "not an absolute URI",
+		"--refresh-grace=1h":                             "between 0s and 5m",
 	} {
 		NewWithT(t).Expect(sessionOf(t, false, strings.Fields(args)...)).Error().To(MatchError(ContainSubstring(want)))
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -36,7 +37,8 @@ func (f *Forms) Visit(ctx context.Context, trip Trip) (*Visit, error) {
 	page, err := f.browser.follow(ctx, trip, visit, trip.URL, nil)
 	var sent []string
 	for page != nil && err == nil {
-		action, values := f.fill(page)
+		next := f.fill(page)
+		action := next.action
 		switch {
 		case action == "":
 			return visit, nil
@@ -48,17 +50,24 @@ func (f *Forms) Visit(ctx context.Context, trip Trip) (*Visit, error) {
 			return visit, nil
 		}
 		sent = append(sent, action)
-		filled := &submission{origin: oauth.Origin(page.URL), values: values}
+		filled := &submission{origin: oauth.Origin(page.URL), values: next.values}
 		if (Hop{Response: page}).HidesOrigin() {
 			filled.origin = "null"
+		}
+		if next.asksConsent() {
+			visit.Consent += textOf(page)
+			if trip.Forge {
+				filled.origin, visit.Forged = "null", trip.forge(action, filled.values, next.hidden)
+				action = visit.Forged
+			}
 		}
 		page, err = f.browser.follow(ctx, trip, visit, action, filled)
 	}
 	return visit, err
 }
 
-// fill answers the first form of the page that is meant for this person. Without one, action is "".
-func (f *Forms) fill(page *oauth.Response) (action string, values url.Values) {
+// fill answers the first form of the page that is meant for this person. Without one, the action is "".
+func (f *Forms) fill(page *oauth.Response) form {
 	for _, form := range formsOf(page) {
 		switch {
 		case f.Email == "" && form.offers.Has("password"):
@@ -68,14 +77,14 @@ func (f *Forms) fill(page *oauth.Response) (action string, values url.Values) {
 			form.values.Set("code", f.MailedCode())
 		case f.Email != "" && form.offers.Has("email"):
 			form.values.Set("email", f.Email)
-		case slices.Contains(form.offers["decision"], "allow"):
+		case form.asksConsent():
 			f.decide(form)
 		default:
 			continue
 		}
-		return form.action, form.values
+		return form
 	}
-	return "", nil
+	return form{}
 }
 
 func (f *Forms) decide(consent form) {
@@ -97,6 +106,24 @@ func (f *Forms) decide(consent form) {
 type form struct {
 	action         string
 	values, offers url.Values
+	hidden         []string
+}
+
+func (f form) asksConsent() bool { return slices.Contains(f.offers["decision"], "allow") }
+
+// textOf returns the text in a page's body.
+func textOf(page *oauth.Response) string {
+	document, err := html.Parse(bytes.NewReader(page.Body))
+	if err != nil {
+		return ""
+	}
+	var text strings.Builder
+	for node := range document.Descendants() {
+		if node.Type == html.TextNode && !slices.Contains([]atom.Atom{atom.Script, atom.Style, atom.Title}, node.Parent.DataAtom) {
+			text.WriteString(node.Data)
+		}
+	}
+	return text.String()
 }
 
 func formsOf(page *oauth.Response) []form {
@@ -129,6 +156,9 @@ func readForm(node *html.Node, action string) form {
 			continue
 		}
 		read.offers.Add(name, attrs["value"])
+		if attrs["type"] == "hidden" {
+			read.hidden = append(read.hidden, name)
+		}
 		_, checked := attrs["checked"]
 		_, selected := attrs["selected"]
 		if attrs["type"] == "hidden" || checked || selected {

@@ -53,11 +53,13 @@ func (s *Session) Knock(ctx context.Context, revision mcp.Revision, credential C
 	if err != nil {
 		return Knock{}, err
 	}
-	defer connection.Close(ctx)
 	reply, err := connection.Send(ctx, connection.Request("tools/list", nil))
+	connection.Close(ctx)
 	if err != nil {
 		return Knock{}, fmt.Errorf("tools/list: %w", err)
 	}
+	// The evidence ends with this answer, and not with the end of the session.
+	reply.Record.Cite(ctx)
 	return Knock{reply}, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"sync"
@@ -64,7 +65,11 @@ func (s *Session) Redeem(ctx context.Context, client *oauth.Client, form url.Val
 // error tells the person what is left for them to remove.
 func (s *Session) Close(ctx context.Context) error {
 	var left error
+	together := s.accessEndsWithRefresh(ctx)
 	for _, issued := range s.issued.take() {
+		if together && issued.tokens.Refresh != "" {
+			issued.tokens.Access = ""
+		}
 		if err := issued.client.NewGrant(issued.tokens).Revoke(ctx); err != nil && left == nil {
 			left = fmt.Errorf("tokens issued to %q may stay valid until they expire: %w", s.Identity.Name, err)
 		}
@@ -73,4 +78,23 @@ func (s *Session) Close(ctx context.Context) error {
 		_ = browser.Close() // It fails only when Ctrl-C has ended the browser already.
 	}
 	return left
+}
+
+// accessEndsWithRefresh revokes the run's own refresh token, and reports whether that has ended its
+// access token. If so, one request ends a grant, which keeps a run within common rate limits.
+func (s *Session) accessEndsWithRefresh(ctx context.Context) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.grant == nil || s.grant.Tokens().Refresh == "" || s.grant.Due() {
+		return false
+	}
+	own := s.grant.Tokens()
+	if before, err := s.Knock(ctx, "", Bearer(own.Access)); err != nil || !before.Admitted() {
+		return false
+	}
+	if s.grant.Client.NewGrant(oauth.Tokens{Refresh: own.Refresh}).Revoke(ctx) != nil {
+		return false
+	}
+	after, err := s.Knock(ctx, "", Bearer(own.Access))
+	return err == nil && after.Status == http.StatusUnauthorized
 }

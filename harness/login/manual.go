@@ -63,7 +63,7 @@ func listen(ctx context.Context, redirectURI string) (arrivals <-chan *url.URL, 
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", home.Host)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; choose another port with --redirect-uri", err)
+		return nil, nil, fmt.Errorf("%w; the redirect URI needs a free port", err)
 	}
 	arrived := make(chan *url.URL, 1)
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -1,9 +1,9 @@
 package login
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,9 +22,6 @@ const (
 	untickedBox  = `input[type=checkbox]:not(:checked):enabled:visible`
 )
 
-// agreement matches a consent button. "Continue with" some other provider is none.
-var agreement = regexp.MustCompile(`(?i)^\s*((allow|approve|authori[sz]e|accept|agree|confirm|grant|yes)\b|(connect|continue)\s*$)`)
-
 // stuckError is a page that the person must not, or cannot, get past.
 type stuckError string
 
@@ -34,12 +31,15 @@ func (e stuckError) Error() string { return string(e) }
 type person struct {
 	*Browser
 	page playwright.Page
+	trip Trip
 	// home is the origin of the authorization endpoint.
 	home string
 	// done holds the actions taken in this visit: none is repeated, least of all a refused password.
 	done map[string]bool
 	// agreed holds the number of hops at each click on a consent button.
 	agreed []int
+	// consent and forged become the fields of the Visit.
+	consent, forged string
 }
 
 // act takes the next action that the page offers. Its error may be no more than a navigation
@@ -115,7 +115,7 @@ func (p *person) submit(field playwright.Locator, value string) error {
 // confide types a credential, if both the page and the address that its form posts to may have it.
 func (p *person) confide(field playwright.Locator, value string) error {
 	if value == "" {
-		return stuckError(WithoutQuery(p.page.URL()) + " asks for a user name and password; see --login-user-env and --login-password-env")
+		return stuckError(WithoutQuery(p.page.URL()) + " asks for a user name and password; set " + cmp.Or(p.variables, "both"))
 	}
 	// The element is pinned, so that a navigation cannot swap the page between the look and the typing.
 	element, err := field.ElementHandle() //nolint:staticcheck // A locator would follow the navigation.
@@ -128,26 +128,10 @@ func (p *person) confide(field playwright.Locator, value string) error {
 	}
 	for _, address := range []string{p.page.URL(), fmt.Sprint(action)} {
 		if origin := oauth.Origin(address); origin != "" && origin != p.home && !slices.Contains(p.Steps.Origins, origin) {
-			return stuckError(fmt.Sprintf("%s asks for credentials, but is not the authorization server; to trust it, list it under origins in --login-steps", origin))
+			return stuckError(fmt.Sprintf("%s asks for credentials, but is not the authorization server; to trust it, list it under origins in %s", origin, p.stepsFile()))
 		}
 	}
 	return element.Fill(value) //nolint:staticcheck // As above.
-}
-
-// agree presses a consent button, once on each page. If the page comes back, it wanted a choice:
-// the first box is the least that will do.
-func (p *person) agree(hops int) (bool, error) {
-	button := p.page.GetByRole("button", playwright.PageGetByRoleOptions{Name: agreement}).First()
-	if slices.Contains(p.agreed, hops) || len(p.agreed) == 3 || !shows(button) || isBlank(p.page.Locator(anyTextField).First()) {
-		return false, nil
-	}
-	if box := p.page.Locator(untickedBox).First(); len(p.agreed) > 0 && shows(box) {
-		if err := box.Check(); err != nil {
-			return false, err
-		}
-	}
-	p.agreed = append(p.agreed, hops)
-	return true, button.Click()
 }
 
 // atDeadEnd reports whether the page has loaded, and holds no form to fill.
@@ -166,7 +150,14 @@ func (p *person) obstacle() string {
 		return ""
 	}
 	title, _ := p.page.Title()
-	return fmt.Sprintf("%s (%.80q) needs something that is not an ordinary sign-in or consent; describe it in --login-steps", address, title)
+	return fmt.Sprintf("%s (%.80q) needs something that is not an ordinary sign-in or consent; describe it in %s", address, title, p.stepsFile())
+}
+
+func (p *person) stepsFile() string {
+	if len(p.Steps.Steps)+len(p.Steps.Origins) > 0 {
+		return "the steps file"
+	}
+	return "--login-steps"
 }
 
 func shows(target playwright.Locator) bool {

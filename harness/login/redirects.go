@@ -25,7 +25,7 @@ func (r *Redirects) Visit(ctx context.Context, trip Trip) (*Visit, error) {
 	visit := &Visit{}
 	page, err := r.follow(ctx, trip, visit, trip.URL, nil)
 	if page != nil && page.Status == http.StatusOK && interactive.Match(page.Body) {
-		visit.Stuck = WithoutQuery(page.URL) + " shows a page that needs a person; --login form can fill it in"
+		visit.Stuck = WithoutQuery(page.URL) + " shows a page that needs a person"
 	}
 	return visit, err
 }

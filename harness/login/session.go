@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/clients/wire"
 )
@@ -19,13 +21,22 @@ import (
 // DefaultRedirectURI is where authorization responses go. Only Manual listens there.
 const DefaultRedirectURI = "http://127.0.0.1:8976/mcpconform/callback"
 
+// defaultExpiryWait is the longest life of a token that a run waits out unasked.
+const defaultExpiryWait = time.Minute
+
 // Config says where and how to sign in.
 type Config struct {
 	Endpoint string
 	// HTTP must add no Authorization header and follow no redirects. Nil means a plain wire client.
 	HTTP *http.Client
-	// Agent is nil where the harness may read metadata, but neither register nor sign in.
+	// Agent is nil where the harness neither registers nor signs in as a person.
 	Agent Agent
+	// ClientCredentials signs in as the client of Identity itself, without a person.
+	ClientCredentials bool
+	// Params is a query that joins each authorization request, or each request with client credentials.
+	Params string
+	// InitialToken is sent with each registration.
+	InitialToken string
 	// Identity defaults to a client named mcpconform that registers itself. Its Scope is also what
 	// each sign-in asks for.
 	Identity oauth.Identity
@@ -34,11 +45,21 @@ type Config struct {
 	RefreshGrace time.Duration
 	// OtherToken belongs to a second user of the same server; ForeignToken is for another resource.
 	OtherToken, ForeignToken string
+	// OtherResource is another resource of the same authorization server, to get a foreign token for.
+	OtherResource string
+	// ExpiryWait is the longest life of an access token that is waited out. Zero means a minute.
+	ExpiryWait time.Duration
+	// ClockSkew is how long the server may go on accepting an access token that has expired.
+	ClockSkew time.Duration
 }
 
 // Session is the harness's standing at one server.
 type Session struct {
 	Config
+
+	// flags is nil unless the session comes from a command line.
+	flags    *pflag.FlagSet
+	hasToken bool
 
 	door      Once[Knock]
 	discovery Once[*oauth.Discovery]
@@ -66,11 +87,13 @@ func NewSession(config Config) *Session {
 	}
 	config.Identity.Name = cmp.Or(config.Identity.Name, "mcpconform")
 	config.Identity.RedirectURI = cmp.Or(config.Identity.RedirectURI, DefaultRedirectURI)
+	config.ExpiryWait = cmp.Or(config.ExpiryWait, defaultExpiryWait)
 	return &Session{Config: config}
 }
 
 // Attempt is one sign-in, as far as it got.
 type Attempt struct {
+	// Request and Visit are nil with client credentials.
 	Request *oauth.Request
 	Visit   *Visit
 	// Answer is the token endpoint's.
@@ -78,7 +101,7 @@ type Attempt struct {
 	Tokens oauth.Tokens
 }
 
-// Token returns the access token of the run, signing in the first time and refreshing when due.
+// Token returns the access token of the run, signing in the first time and replacing it when due.
 // It is empty for a server that serves strangers and to which no sign-in succeeds.
 func (s *Session) Token(ctx context.Context) (string, error) {
 	if _, err := s.First(ctx); err != nil {
@@ -92,7 +115,7 @@ func (s *Session) Token(ctx context.Context) (string, error) {
 	spent := s.grant.Tokens().Refresh
 	token, err := s.grant.AccessToken(ctx)
 	s.issued.add(s.grant.Client, s.grant.Tokens(), spent)
-	if err == nil && (!s.suspect.Swap(false) || s.admits(ctx, token) == nil) {
+	if err == nil && !s.grant.Due() && (!s.suspect.Swap(false) || s.admits(ctx, token) == nil) {
 		return token, nil
 	}
 	again, err := s.SignIn(ctx, s.grant.Client)
@@ -128,7 +151,7 @@ func (s *Session) Recall(ctx context.Context) (*Attempt, error) {
 		attempt.Visit.Record(ctx)
 	}
 	if earlier && attempt.Answer != nil {
-		Hop{Response: attempt.Answer, Method: http.MethodPost}.record(ctx)
+		attempt.Answer.Record.Cite(ctx)
 	}
 	return attempt, err
 }
@@ -158,61 +181,4 @@ func (s *Session) admits(ctx context.Context, token string) error {
 	}
 	// Any other trouble is for the protocol's checks to name.
 	return nil
-}
-
-// SignIn gets a client a new grant. With an error it still returns the steps before.
-func (s *Session) SignIn(ctx context.Context, client *oauth.Client) (*Attempt, error) {
-	const authorization, exchange = "the authorization request", "the token request"
-	attempt := &Attempt{Request: s.NewRequest(ctx, client)}
-	visit, err := s.Authorize(ctx, attempt.Request)
-	if err != nil {
-		return attempt, broken(authorization, "", err)
-	}
-	attempt.Visit = visit
-	if visit.Code() == "" {
-		s.stuck.CompareAndSwap(false, visit.Stuck != "")
-		return attempt, broken(authorization, "", errors.New(visit.String()))
-	}
-	// A wrong state or a missing iss is left to its check. Another server's iss is a mix-up
-	// attack (RFC 9207 §1): its code must not go to this token endpoint.
-	if iss := visit.Query().Get("iss"); iss != "" && !wire.SameOrigin(iss, client.Server.Issuer) {
-		return attempt, broken(authorization, "oauth.iss.consistent", fmt.Errorf("the response has iss %q, not %q", iss, client.Server.Issuer))
-	}
-	if attempt.Answer, err = s.Redeem(ctx, client, attempt.Request.Exchange(visit.Code())); err != nil {
-		return attempt, broken(exchange, "", err)
-	}
-	if attempt.Tokens, err = attempt.Answer.Tokens(); err != nil {
-		if attempt.Answer.Status/100 == 2 {
-			return attempt, broken(exchange, "oauth.token.response", err)
-		}
-		return attempt, broken(exchange, "", err)
-	}
-	return attempt, nil
-}
-
-// NewRequest starts a correct authorization request for a client of this session.
-func (s *Session) NewRequest(ctx context.Context, client *oauth.Client) *oauth.Request {
-	d, _ := s.Discovery(ctx) // The client could not exist without it.
-	return client.NewRequest(cmp.Or(s.Identity.Scope, d.Scope()))
-}
-
-// Authorize has the agent open a request.
-func (s *Session) Authorize(ctx context.Context, request *oauth.Request) (*Visit, error) {
-	if own, err := s.Client(ctx); err == nil && own.ID == request.Client.ID {
-		s.suspect.Store(true)
-	}
-	if err := oauth.CheckAddress(s.Endpoint, request.Client.Server.AuthorizationEndpoint); err != nil {
-		return nil, err
-	}
-	agent := s.Agent
-	if s.stuck.Load() {
-		agent = &Redirects{}
-	}
-	ends := append([]string{request.Client.RedirectURI}, request.Params["redirect_uri"]...)
-	visit, err := agent.Visit(ctx, Trip{URL: request.URL(), Ends: ends, Endpoint: s.Endpoint, HTTP: s.HTTP})
-	if err != nil {
-		return nil, err
-	}
-	wire.Hide(ctx, "code", visit.Code())
-	return visit, nil
 }

@@ -10,7 +10,7 @@ import (
 var (
 	ErrPublic  = errors.New("the server asks for no authorization")
 	ErrNoOAuth = errors.New("the URL neither serves a stranger nor challenges one to sign in")
-	ErrNoLogin = errors.New("a token was given; add --login to check the authorization server too")
+	ErrNoLogin = errors.New("a token was given, so the run does not sign in")
 )
 
 // StepError names the first broken step of a sign-in.
@@ -20,10 +20,15 @@ type StepError struct {
 	// right, as when it shows a page that the agent cannot fill in.
 	Requirement string
 	Err         error
+	// Remedy says what might get past the step. It may be empty.
+	Remedy string
 }
 
 func (e *StepError) Error() string {
 	text := fmt.Sprintf("sign-in stopped at %s: %v", e.Step, e.Err)
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
 	if e.Requirement != "" {
 		text += " (see " + e.Requirement + ")"
 	}

@@ -30,11 +30,15 @@ type Trip struct {
 	// Endpoint is the MCP endpoint, by which oauth.CheckAddress judges each address on the way.
 	Endpoint string
 	HTTP     *http.Client
+	// Forge has the consent form sent as another site would send it: from a foreign origin, and
+	// without the values that such a site cannot know.
+	Forge bool
 }
 
 func (t Trip) endsAt(address *url.URL) bool {
 	return slices.ContainsFunc(t.Ends, func(end string) bool {
-		u, err := url.Parse(end)
+		// Resolved as a redirect is, which removes dot segments.
+		u, err := address.Parse(end)
 		return err == nil && u.Scheme == address.Scheme && u.Opaque == address.Opaque &&
 			oauth.Origin(end) == oauth.Origin(address.String()) && u.Path == address.Path
 	})
@@ -47,6 +51,10 @@ type Visit struct {
 	Callback *url.URL
 	// Stuck says why the agent gave up on a page that a person might have passed.
 	Stuck string
+	// Consent is the text of the pages on which the agent agreed.
+	Consent string
+	// Forged is the address to which a forged consent form went, if one did.
+	Forged string
 }
 
 // goesOn reports whether a browser may request the next address. If not, the visit is over.
@@ -78,6 +86,10 @@ type Hop struct {
 }
 
 func (h Hop) record(ctx context.Context) {
+	if h.Record != nil {
+		h.Record.Cite(ctx)
+		return
+	}
 	wire.Record(ctx, wire.Exchange{Method: h.Method, URL: h.URL, Status: h.Status, ResponseHeader: h.Header}).Receive(h.Body)
 }
 
