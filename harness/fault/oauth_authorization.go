@@ -19,6 +19,23 @@ var authorizationFaults = []Fault{
 		}),
 	},
 	{
+		Name: "redirect-by-prefix", Breaks: "oauth.redirect.exact",
+		Summary: "takes any address that begins like a registered loopback one, up to the port",
+		Wrap: redirectsTo(func(asked *url.URL) bool {
+			return asked.User != nil && strings.HasPrefix(asked.String(), "http://127.0.0.1:")
+		}),
+	},
+	{
+		Name: "redirect-to-subdomain", Breaks: "oauth.redirect.exact",
+		Summary: "takes any subdomain of a registered https address",
+		Wrap:    redirectsTo(func(asked *url.URL) bool { return asked.Scheme == "https" && strings.Contains(asked.Host, ".app.") }),
+	},
+	{
+		Name: "resource-case-sensitive", Breaks: "oauth.resource.case",
+		Summary: "compares the resource letter by letter",
+		Wrap:    refusing(authorizePath, "invalid_target", func(r *Request) bool { return strings.HasPrefix(r.param("resource"), "HTTP") }),
+	},
+	{
 		Name: "loopback-port-fixed", Breaks: "oauth.redirect.loopback-port",
 		Summary: "holds a native client to the port that it registered",
 		Wrap:    remembering(exactRedirects),
@@ -82,6 +99,20 @@ var authorizationFaults = []Fault{
 			before(tokenPath, func(r *Request) { r.setParam("resource", "") }),
 		),
 	},
+}
+
+// redirectsTo sends a made-up code to the addresses that a loose comparison would let through.
+func redirectsTo(admitted func(asked *url.URL) bool) wrapper {
+	return around(authorizePath, func(r *Request, next Server) *Response {
+		asked, err := url.Parse(r.param("redirect_uri"))
+		if err != nil || !admitted(asked) {
+			return next(r)
+		}
+		asked.RawQuery = url.Values{"code": {"made-up-by-the-proxy"}, "state": {r.param("state")}}.Encode()
+		answer := bare(http.StatusSeeOther)
+		answer.Header.Set("Location", asked.String())
+		return answer
+	})
 }
 
 func dropIss(query url.Values) { query.Del("iss") }

@@ -117,17 +117,45 @@ func onReplay(param string, answer func(first Response) *Response) wrapper {
 	})
 }
 
-// asAuthorized replaces a parameter of each code exchange by the authorization request's. The
-// verifier tells which request that was.
-func asAuthorized(param string) wrapper {
+// withAuthorization lets handle decide on each code exchange, given the parameters of its
+// authorization request. The verifier tells which request that was.
+func withAuthorization(handle func(asked url.Values, r *Request, next Server) *Response) wrapper {
 	return remembering(func(requests *memory[url.Values]) wrapper {
 		return all(
 			authorizing(func(r *Request) { requests.put(r.param("code_challenge"), r.params()) }),
-			redeeming(func(r *Request) {
+			around(tokenPath, func(r *Request, next Server) *Response {
 				if asked, known := requests.get(oauth2.S256ChallengeFromVerifier(r.param("code_verifier"))); known {
-					r.setParam(param, asked.Get(param))
+					return handle(asked, r, next)
 				}
+				return next(r)
 			}),
 		)
+	})
+}
+
+// asAuthorized replaces a parameter of each code exchange by the authorization request's.
+func asAuthorized(param string) wrapper {
+	return withAuthorization(func(asked url.Values, r *Request, next Server) *Response {
+		r.setParam(param, asked.Get(param))
+		return next(r)
+	})
+}
+
+// onRedemption shows edit the answer to each code exchange.
+func onRedemption(edit func(asked url.Values, answer *Response)) wrapper {
+	return withAuthorization(func(asked url.Values, r *Request, next Server) *Response {
+		answer := next(r)
+		edit(asked, answer)
+		return answer
+	})
+}
+
+// refusing answers the chosen requests for path with an OAuth error.
+func refusing(path, code string, chosen func(r *Request) bool) wrapper {
+	return around(path, func(r *Request, next Server) *Response {
+		if chosen(r) {
+			return oauthError(code)
+		}
+		return next(r)
 	})
 }

@@ -48,7 +48,7 @@ var metadataFaults = []Fault{
 	},
 }
 
-var oauthVariations = []Fault{
+var metadataVariations = []Fault{
 	{
 		Name:    "openid-discovery",
 		Summary: "publishes its metadata by OpenID Connect Discovery only",

@@ -1,6 +1,12 @@
 package fault
 
-import "net/http"
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+)
 
 var refreshFaults = []Fault{
 	{
@@ -16,6 +22,16 @@ var refreshFaults = []Fault{
 		Name: "refresh-reusable", Breaks: "oauth.refresh.reuse",
 		Summary: "goes on accepting a refresh token that it has replaced",
 		Wrap:    oldRefreshTokensWork,
+	},
+	{
+		Name: "refresh-lasts-until-successor", Breaks: "oauth.refresh.reuse",
+		Summary: "accepts a replaced refresh token for as long as its successor is unused",
+		Wrap:    repeatingRefreshes(24 * time.Hour),
+	},
+	{
+		Name: "refresh-refused", Breaks: "oauth.token.advertised",
+		Summary: "issues refresh tokens, but does not know their grant type",
+		Wrap:    refusing(tokenPath, "unsupported_grant_type", func(r *Request) bool { return r.param("refresh_token") != "" }),
 	},
 	{
 		Name: "reuse-keeps-successor", Breaks: "oauth.refresh.family",
@@ -54,6 +70,63 @@ var refreshFaults = []Fault{
 		Summary: "lets another client revoke a token",
 		Wrap:    asTokenOwner(revokePath, "token"),
 	},
+}
+
+var refreshVariations = []Fault{
+	{
+		Name:    "duplicate-refresh-forgiven",
+		Summary: "gives the same answer to a refresh that comes twice within a second",
+		Wrap:    repeatingRefreshes(time.Second),
+	},
+	{
+		Name:    "revocation-204",
+		Summary: "answers a revocation with 204",
+		Wrap: after(revokePath, func(_ *Request, answer *Response) {
+			if answer.Status == http.StatusOK {
+				*answer = *bare(http.StatusNoContent)
+			}
+		}),
+	},
+	{
+		Name:    "offline-access-by-consent",
+		Summary: "is an OpenID provider, and issues a refresh token only for offline_access with prompt=consent",
+		Wrap: all(
+			advertiseScope(demoScope),
+			document(metadataPath, set([]string{"openid", "offline_access"}, "scopes_supported")),
+			onRedemption(func(asked url.Values, answer *Response) {
+				if !strings.Contains(asked.Get("scope"), "offline_access") || asked.Get("prompt") != "consent" {
+					answer.Body = answer.Body.without("refresh_token")
+				}
+			}),
+		),
+	},
+}
+
+// repeatingRefreshes repeats the answer to a refresh for some time, or until the token in that
+// answer is used.
+func repeatingRefreshes(period time.Duration) wrapper {
+	type refresh struct {
+		tokens Body
+		at     time.Time
+	}
+	return func(server Server) Server {
+		var mu sync.Mutex
+		earlier := map[string]refresh{}
+		return around(tokenPath, func(r *Request, next Server) *Response {
+			mu.Lock()
+			defer mu.Unlock()
+			token := r.param("refresh_token")
+			first, replayed := earlier[token]
+			if _, used := earlier[first.tokens.text("refresh_token")]; replayed && !used && time.Since(first.at) < period {
+				return jsonResponse(http.StatusOK, first.tokens)
+			}
+			answer := next(r)
+			if token != "" && answer.Status == http.StatusOK {
+				earlier[token] = refresh{answer.Body, time.Now()}
+			}
+			return answer
+		})(server)
+	}
 }
 
 // oldRefreshTokensWork shows the server the latest successor of each refresh token.

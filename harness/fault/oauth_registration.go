@@ -39,7 +39,12 @@ var registrationFaults = []Fault{
 	{
 		Name: "http-redirects", Breaks: "oauth.redirect.scheme",
 		Summary: "sends codes to plain HTTP addresses beyond loopback",
-		Wrap:    httpRedirects,
+		Wrap:    httpRedirects("http://"),
+	},
+	{
+		Name: "loopback-by-prefix", Breaks: "oauth.redirect.scheme",
+		Summary: "takes every address that begins with http://localhost for loopback",
+		Wrap:    httpRedirects("http://localhost"),
 	},
 }
 
@@ -88,32 +93,32 @@ func documentAllows(r *Request) bool {
 // disguise marks a redirect that the server behind was told is https.
 const disguise = "https://plain-http."
 
-func httpRedirects(next Server) Server {
-	return func(r *Request) *Response {
-		if r.at(registerPath) {
+// httpRedirects admits the plain HTTP addresses that have a prefix.
+func httpRedirects(prefix string) wrapper {
+	disguised := func(redirect string) string {
+		address, err := url.Parse(redirect)
+		if err != nil || !strings.HasPrefix(redirect, prefix) || isLoopback(address) {
+			return redirect
+		}
+		return disguise + strings.TrimPrefix(redirect, "http://")
+	}
+	reveal := func(_ *Request, answer *Response) {
+		answer.Body = Body(strings.ReplaceAll(string(answer.Body), disguise, "http://"))
+		if location, hidden := strings.CutPrefix(answer.Header.Get("Location"), disguise); hidden {
+			answer.Header.Set("Location", "http://"+location)
+		}
+	}
+	swap := func(r *Request) { r.setParam("redirect_uri", disguised(r.param("redirect_uri"))) }
+	return all(
+		before(registerPath, func(r *Request) {
 			redirects := r.Body.texts("redirect_uris")
 			for i, redirect := range redirects {
 				redirects[i] = disguised(redirect)
 			}
 			r.Body = r.Body.with(redirects, "redirect_uris")
-		} else if redirect := r.param("redirect_uri"); redirect != "" {
-			r.setParam("redirect_uri", disguised(redirect))
-		}
-		answer := next(r)
-		answer.Body = Body(strings.ReplaceAll(string(answer.Body), disguise, "http://"))
-		if location, hidden := strings.CutPrefix(answer.Header.Get("Location"), disguise); hidden {
-			answer.Header.Set("Location", "http://"+location)
-		}
-		return answer
-	}
-}
-
-func disguised(redirect string) string {
-	address, err := url.Parse(redirect)
-	if err != nil || address.Scheme != "http" || isLoopback(address) {
-		return redirect
-	}
-	return disguise + strings.TrimPrefix(redirect, "http://")
+		}),
+		authorizing(swap), redeeming(swap), after(registerPath, reveal), after(authorizePath, reveal),
+	)
 }
 
 func isLoopback(address *url.URL) bool {

@@ -1,72 +1,99 @@
 package authorization
 
 import (
-	"context"
 	"fmt"
-
-	. "github.com/onsi/ginkgo/v2"
 
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/harness"
 )
 
-const cursorRedirectURI = "cursor://anysphere.cursor-mcp/oauth/callback"
+const (
+	cursorRedirectURI = "cursor://anysphere.cursor-mcp/oauth/callback"
+	// rationTest is how many registrations it takes to say that they are not rationed.
+	rationTest = 12
+)
 
-func compatRegistration(p *probe) {
-	It("registers Cursor", harness.Checks("compat.oauth.custom-scheme"), func(ctx SpecContext) {
-		metadata := p.metadata(ctx, cursorRedirectURI, p.session().Identity.RedirectURI)
-		p.expectRegistration(ctx, metadata, "that lists "+cursorRedirectURI+" among others, as Cursor does")
-		// MCP allows only HTTPS and loopback, so refusing the scheme by itself is no fault.
-		if _, err := p.register(ctx, p.metadata(ctx, cursorRedirectURI)).Registration(); err != nil {
-			harness.Note("versions of Cursor that list only %s get %v", cursorRedirectURI, err)
-		}
+func compatRegistration(s *suite) {
+	s.once("compat.oauth.custom-scheme", "registers Cursor", func(p *probe) {
+		// MCP allows only HTTPS and loopback, so the scheme by itself may be refused.
+		metadata := p.metadata(cursorRedirectURI, p.session().Identity.RedirectURI)
+		p.expectUsableClient(metadata, "that lists "+cursorRedirectURI+" among others, as Cursor does")
 	})
 
-	It("registers a client that asks for a secret", harness.Checks("compat.oauth.secret-request"), func(ctx SpecContext) {
-		metadata := p.metadata(ctx)
+	s.once("compat.oauth.secret-request", "registers a client that asks for a secret", func(p *probe) {
+		const how = "that asks for client_secret_post, as claude.ai has"
+		metadata := p.metadata()
 		metadata.AuthMethod = oauth.AuthPost
-		registered := p.expectRegistration(ctx, metadata, "that asks for client_secret_post, as claude.ai has")
+		registered, err := p.register(metadata).Registration()
+		p.expectRegistered(err, how)
 		if registered.Secret == "" && registered.AuthMethod != oauth.AuthNone {
 			harness.Broken("a client_secret, or the method none, for claude.ai to use", fmt.Sprintf("the method %q without a secret", registered.AuthMethod))
 		}
+		client := p.registeredAs(metadata, registered)
+		p.control()
+		p.expectAccess(p.session().NewRequest(p.ctx, client), "for a client "+how)
 	})
 
-	It("registers VS Code", harness.Checks("compat.oauth.extra-metadata"), func(ctx SpecContext) {
-		metadata := p.metadata(ctx)
+	s.once("compat.oauth.extra-metadata", "registers VS Code", func(p *probe) {
+		metadata := p.metadata()
 		metadata.GrantTypes = []string{"authorization_code", "refresh_token", "urn:ietf:params:oauth:grant-type:device_code"}
-		p.expectRegistration(ctx, metadata, "that adds the device-code grant, as VS Code does")
+		p.expectUsableClient(metadata, "that adds the device-code grant, as VS Code does")
 	})
 
-	It("registers clients that guess a scope", harness.Checks("compat.oauth.extra-metadata"), func(ctx SpecContext) {
-		if p.discovery(ctx).Scope() != "" {
+	s.once("compat.oauth.extra-metadata", "registers clients that guess a scope", func(p *probe) {
+		if p.discovery().Scope() != "" {
 			harness.Skipf("clients register the advertised scopes, and guess none")
 		}
-		metadata := p.metadata(ctx)
+		metadata := p.metadata()
 		metadata.Scope, metadata.Extra = "", map[string]any{"scope": ""}
-		p.expectRegistration(ctx, metadata, "with an empty scope, as Gemini CLI and the Inspector send")
+		p.expectUsableClient(metadata, "with an empty scope, as Gemini CLI and the Inspector send")
+		// Whether a request for those scopes succeeds is for compat.oauth.scope to say.
 		metadata.Extra["scope"] = openIDScopes
-		p.expectRegistration(ctx, metadata, fmt.Sprintf("with the scope %q, as mcp-remote sends", openIDScopes))
+		_, err := p.newClient(metadata)
+		p.expectRegistered(err, fmt.Sprintf("with the scope %q, as mcp-remote sends", openIDScopes))
 	})
 
-	It("does not ration registrations", harness.Checks("compat.oauth.throttling"), func(ctx SpecContext) {
-		// Deferred, so that it also sees a 429 which skips this scenario.
-		defer p.reportThrottling()
-		if p.registrations == 0 {
-			p.register(ctx, p.metadata(ctx))
+	s.once("compat.oauth.unregistered-scope", "grants its scopes to a client that registered none", func(p *probe) {
+		if p.discovery().Scope() == "" {
+			harness.Skipf("the resource advertises no scopes")
+		}
+		metadata := p.metadata()
+		metadata.Scope = ""
+		p.expectUsableClient(metadata, "that registers without scope, which RFC 7591 leaves optional")
+	})
+
+	s.once("compat.oauth.throttling", "does not ration registrations", func(p *probe) {
+		p.metadata()
+		// Deferred, so that it also sees a 429, which ends this scenario.
+		defer p.reportRationing()
+		for p.registrations.sent < rationTest && p.registrations.rationed == nil {
+			p.stillRegisters()
 		}
 	})
 }
 
-func (p *probe) reportThrottling() {
-	if p.throttled != nil {
-		harness.Warn("room for the users of a hosted client, who share an address", fmt.Sprintf("at probe registration %d, %v", p.registrations, p.throttled))
+func (p *probe) reportRationing() {
+	seen := p.registrations
+	if seen.rationed == nil {
+		return
+	}
+	if !seen.throttled {
+		p.stillPublishes()
+	}
+	harness.Warn("room for the users of a hosted client, who share an address", fmt.Sprintf("within %d registrations, %v", seen.sent, seen.rationed))
+}
+
+func (p *probe) expectRegistered(refusal error, how string) {
+	if refusal != nil {
+		p.stillRegisters()
+		harness.Broken("201 for a registration "+how, refusal)
 	}
 }
 
-func (p *probe) expectRegistration(ctx context.Context, metadata oauth.ClientMetadata, how string) oauth.Registration {
-	registered, err := p.register(ctx, metadata).Registration()
-	if err != nil {
-		harness.Broken("201 for a registration "+how, err)
-	}
-	return registered
+// expectUsableClient takes a registration through to a token that the MCP endpoint accepts.
+func (p *probe) expectUsableClient(metadata oauth.ClientMetadata, how string) {
+	client, err := p.newClient(metadata)
+	p.expectRegistered(err, how)
+	p.control()
+	p.expectAccess(p.session().NewRequest(p.ctx, client), "for a client "+how)
 }

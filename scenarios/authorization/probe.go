@@ -1,65 +1,40 @@
 package authorization
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"net/http"
+	"net/url"
 	"slices"
-
-	. "github.com/onsi/ginkgo/v2"
+	"time"
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/oauth"
+	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/login"
 )
 
-// foreignOrigin can never resolve (RFC 6761 §6.4), so a probe that names it involves nobody.
-const foreignOrigin = "https://mcpconform.invalid"
+// foreignHost can never resolve (RFC 6761 §6.4), so a probe that names it involves nobody.
+const (
+	foreignHost   = "mcpconform.invalid"
+	foreignOrigin = "https://" + foreignHost
+)
 
-// probe holds what the scenarios share. Its methods skip the scenario where a step that it
-// depends on is missing or broken.
+const noMetadata = "the server publishes no OAuth metadata"
+
+// probe is one scenario as it runs. Its methods end the scenario where a step that it depends on
+// is missing or broken.
 type probe struct {
-	target *harness.Target
-
-	ownClient login.Once[*oauth.Client]
-	baseline  *login.Attempt
-	// Outcomes that two requirements judge, and that cost a sign-in or a wait.
-	foreign *foreignOutcome
-	reuse   *reuseOutcome
-
-	openRegistration bool
-	registrations    int
-	throttled        error
+	*suite
+	ctx context.Context
+	// revision is empty for the newest that the server speaks.
+	revision mcp.Revision
 }
 
-// needs skips the scenario if a step before it failed, naming that step.
-func needs[T any](value T, err error) T {
-	if err != nil {
-		harness.Skipf("%v", err)
-	}
-	return value
-}
-
-// publicOnly skips a requirement that does not bind a client with a secret.
-func publicOnly(client *oauth.Client) {
-	if client.AuthMethod != oauth.AuthNone {
-		harness.Skipf("this binds public clients, and the run's client has a secret")
-	}
-}
-
-// conclusive skips the scenario on a status that says nothing about the request.
-func conclusive(status int) {
-	if slices.Contains([]int{
-		http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
-	}, status) {
-		harness.Inconclusive("the server answered %d", status)
-	}
-}
-
-func answered(answer *oauth.Response, err error) *oauth.Response {
-	conclusive(harness.Must(answer, err).Status)
-	return answer
+// asControl returns a probe whose exchanges are marked as controls.
+func (p *probe) asControl() *probe {
+	return &probe{suite: p.suite, ctx: wire.AsControl(p.ctx), revision: p.revision}
 }
 
 func (p *probe) session() *login.Session {
@@ -69,59 +44,141 @@ func (p *probe) session() *login.Session {
 	return p.target.SignIn
 }
 
-// door is the server's answer to a request without a token.
-func (p *probe) door(ctx context.Context) login.Knock { return harness.Must(p.session().Door(ctx)) }
+// need ends the scenario if a step of the sign-in failed, naming that step.
+func (p *probe) need(err error) {
+	step, broken := errors.AsType[*login.StepError](err)
+	refusal, refused := errors.AsType[*oauth.Error](err)
+	_, unreachable := errors.AsType[*url.Error](err)
+	switch {
+	case err == nil:
+	case errors.Is(err, login.ErrPublic), errors.Is(err, login.ErrNoOAuth):
+		harness.Skipf("%v", err)
+	case errors.Is(err, login.ErrNoLogin):
+		if !p.publishesOAuth() {
+			harness.Skipf(noMetadata)
+		}
+		harness.Untested(p.session().PagesRemedy(), "%v", err)
+	case unreachable:
+		harness.Try(err)
+	case !broken, refused && refusal.Temporary(), errors.Is(err, wire.ErrThrottled):
+		harness.Inconclusive("%v", err)
+	default:
+		cause := login.StepError{Step: step.Step, Err: step.Err}
+		harness.Untested(cmp.Or(step.Remedy, "mend what "+cmp.Or(step.Requirement, signInID)+" reports"), "%v", &cause)
+	}
+}
+
+// signedIn returns the run's own sign-in, which has succeeded.
+func (p *probe) signedIn() *login.Attempt {
+	first, err := p.session().First(p.asControl().ctx)
+	p.need(err)
+	return first
+}
+
+// advice is the remedy that names a flag, or else the one for a user who has given that flag.
+func (p *probe) advice(flag, remedy, ifGiven string) string {
+	if p.session().Given(flag) {
+		return ifGiven
+	}
+	return remedy
+}
+
+// publicOnly ends a scenario whose requirement does not bind a client with a secret.
+func (p *probe) publicOnly(client *oauth.Client) {
+	const reason = "this binds public clients, and the run's client has a secret"
+	if client.AuthMethod == oauth.AuthNone {
+		return
+	}
+	p.asPerson()
+	if listed := client.Server.AuthMethods; len(listed) > 0 && !slices.Contains(listed, oauth.AuthNone) {
+		harness.Skipf(reason)
+	}
+	remedy := "use a client without a secret"
+	if p.session().Identity.ID == "" {
+		remedy = p.advice("client-auth", "ask for a public client with --client-auth none", remedy)
+	}
+	harness.Untested(remedy, reason)
+}
+
+// conclusive ends the scenario on a status that says nothing about the request.
+func conclusive(status int) {
+	if (&oauth.Error{Status: status}).Temporary() {
+		harness.Inconclusive("the server answered %d", status)
+	}
+}
+
+func answered(answer *oauth.Response, err error) *oauth.Response {
+	if refusal := harness.Must(answer, err).Refusal(); refusal.Temporary() {
+		harness.Inconclusive("the server answered %v", refusal)
+	}
+	return answer
+}
+
+// door is the server's first answer to a request without a token.
+func (p *probe) door() login.Knock { return harness.Must(p.session().Door(p.ctx)) }
 
 // published returns as much as could be discovered, for the checks that judge discovery itself.
-func (p *probe) published(ctx context.Context) (*oauth.Discovery, *login.StepError) {
-	p.door(ctx)
-	d, err := p.session().Discovery(ctx)
+func (p *probe) published() (*oauth.Discovery, *login.StepError) {
+	p.door()
+	d, err := p.session().Discovery(p.ctx)
 	step, broken := errors.AsType[*login.StepError](err)
-	if err != nil && (!broken || step.Requirement == "") {
-		harness.Skipf("%v", err)
+	if !broken || step.Requirement == "" {
+		p.need(err)
 	}
 	return d, step
 }
 
 // protected skips the scenario for a server to which authorization does not apply.
-func (p *probe) protected(ctx context.Context) { _, _ = p.published(ctx) }
+func (p *probe) protected() { _, _ = p.published() }
+
+// guarded ends the scenario if strangers may list the tools, which hides what a token is worth.
+func (p *probe) guarded() {
+	if p.protected(); p.door().Admitted() {
+		harness.Untested("", "the server lists its tools without a token, which hides what a token is worth")
+	}
+}
 
 // discovery returns a discovery that went to its end.
-func (p *probe) discovery(ctx context.Context) *oauth.Discovery {
-	return needs(p.session().Discovery(ctx))
+func (p *probe) discovery() *oauth.Discovery {
+	d, err := p.session().Discovery(p.ctx)
+	p.need(err)
+	return d
+}
+
+func (p *probe) publishesOAuth() bool {
+	d, _ := p.published()
+	return d.Resource != nil || d.Challenge.ResourceMetadata != "" || d.ServerURL != ""
 }
 
 // usesOAuth is false for a server that only takes tokens made by hand. Authorization is optional
 // in MCP, so such a server breaks none of its rules.
-func (p *probe) usesOAuth(ctx context.Context) bool {
-	if d, _ := p.published(ctx); d.Resource != nil || d.Challenge.ResourceMetadata != "" || d.ServerURL != "" {
+func (p *probe) usesOAuth() bool {
+	if p.publishesOAuth() {
 		return true
 	}
-	_, err := p.session().Client(ctx)
+	_, err := p.session().Client(p.asControl().ctx)
 	return err == nil
 }
 
+// withOAuth skips a server that only takes tokens made by hand.
+func (p *probe) withOAuth() {
+	if !p.usesOAuth() {
+		harness.Skipf(noMetadata)
+	}
+}
+
 // speaks is false, too, where the revisions are unknown because nobody could sign in.
-func (p *probe) speaks(ctx context.Context, revision mcp.Revision) bool {
-	return p.target.Doors()[0].Speaks(ctx, revision)
+func (p *probe) speaks(revision mcp.Revision) bool {
+	return p.target.Doors()[0].Speaks(p.asControl().ctx, revision)
 }
 
-func (p *probe) speaksSince(ctx context.Context, since mcp.Revision) bool {
-	return slices.ContainsFunc(mcp.Revisions(), func(revision mcp.Revision) bool {
-		return revision >= since && p.speaks(ctx, revision)
-	})
+func (p *probe) speaksSince(since mcp.Revision) bool {
+	return slices.ContainsFunc(mcp.Revisions(), func(revision mcp.Revision) bool { return revision >= since && p.speaks(revision) })
 }
 
-// each declares a scenario for each revision of a requirement. It is skipped in revisions that
-// the server declines, and runs in all where they are unknown.
-func (p *probe) each(id, title string, body func(SpecContext, mcp.Revision)) {
-	harness.Each(id, title, func(ctx SpecContext, revision mcp.Revision) {
-		p.protected(ctx)
-		if !p.speaks(ctx, revision) && p.speaksSince(ctx, mcp.Rev20250326) {
-			harness.Skipf("the server does not speak %s", revision)
-		}
-		body(ctx, revision)
-	})
+// connection returns the run's connection in a revision, and ends the scenario if there is none.
+func (p *probe) connection(revision mcp.Revision) *mcp.Client {
+	return p.target.Doors()[0].Shared(p.asControl().ctx, revision)
 }
 
 // breach ends the scenario with a broken requirement, or with a warning where it is not sure that
@@ -134,28 +191,16 @@ func breach(binds bool, want string, got any) {
 	harness.Skipf("the requirement may not bind this server")
 }
 
-func (p *probe) knock(ctx context.Context, revision mcp.Revision, credential login.Credential) login.Knock {
-	knock := harness.Must(p.session().Knock(ctx, revision, credential))
+func (p *probe) knock(credential login.Credential) login.Knock {
+	knock := harness.Must(p.session().Knock(p.ctx, p.revision, credential))
 	conclusive(knock.Status)
 	return knock
 }
 
-// admits reports whether the MCP endpoint takes an access token.
-func (p *probe) admits(ctx context.Context, token string) bool {
-	return p.knock(ctx, "", login.Bearer(token)).Admitted()
-}
-
-// guarded skips the scenario if strangers may list the tools, which hides what a token is worth.
-func (p *probe) guarded(ctx context.Context) {
-	if p.protected(ctx); p.door(ctx).Admitted() {
-		harness.Skipf("the server lists its tools without a token")
+func (p *probe) pause(duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-p.ctx.Done():
+		harness.Try(context.Cause(p.ctx))
 	}
-}
-
-// skipFor names the broken step if there is one, and else gives the reason.
-func skipFor(step *login.StepError, reason string) {
-	if step != nil {
-		reason = step.Error()
-	}
-	harness.Skipf("%s", reason)
 }

@@ -1,118 +1,140 @@
 package authorization
 
 import (
-	"context"
-	"fmt"
-	"net"
 	"net/url"
 	"strings"
-
-	. "github.com/onsi/ginkgo/v2"
 
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/login"
 )
 
-func redirects(p *probe) {
-	It("refuses plain HTTP outside loopback", harness.Checks("oauth.redirect.scheme"), func(ctx SpecContext) {
-		plain := strings.Replace(foreignOrigin, "https:", "http:", 1) + "/callback"
-		client, err := p.clientAt(ctx, plain)
-		if err != nil {
-			harness.Note("refused at registration: %v", err)
-			return
-		}
-		p.control(ctx)
-		expectNoCode(p.visit(ctx, p.session().NewRequest(ctx, client)), plain)
+// webRedirectURI is that of a hosted client.
+const webRedirectURI = "https://app." + foreignHost + "/callback"
+
+// plainRedirects are outside loopback, though all but the first begin like a loopback address.
+var plainRedirects = []string{
+	"http://" + foreignHost + "/callback",
+	"http://localhost." + foreignHost + "/callback",
+	"http://127.0.0.1." + foreignHost + "/callback",
+	"http://localhost:8976@" + foreignHost + "/callback",
+}
+
+func redirects(s *suite) {
+	s.once("oauth.redirect.scheme", "refuses plain HTTP outside loopback", (*probe).refusesPlainHTTP)
+
+	s.once("oauth.redirect.exact", "does not redirect to look-alikes of the registered address", func(p *probe) {
+		p.control()
+		registered := harness.Must(url.Parse(p.client().RedirectURI))
+		p.expectExactMatch(p.client(), append(pathLookAlikes(*registered), hostLookAlikes(*registered)...))
 	})
 
-	for _, variant := range []struct {
-		title  string
-		change func(registered string) string
-	}{
-		{"another host", func(string) string { return foreignOrigin + "/callback" }},
-		{"a longer path", func(registered string) string { return registered + "/mcpconform" }},
-		{"an added query", func(registered string) string { return registered + "?mcpconform=1" }},
-	} {
-		It("does not redirect to "+variant.title, harness.Checks("oauth.redirect.exact"), func(ctx SpecContext) {
-			request := p.request(ctx)
-			unregistered := variant.change(request.Client.RedirectURI)
-			request.Params.Set("redirect_uri", unregistered)
-			visit := p.visit(ctx, request)
-			expectNoCode(visit, "the unregistered "+unregistered)
-			if visit.Callback != nil && strings.HasPrefix(visit.Callback.String(), unregistered) {
-				harness.Broken("an error page, and no redirect to the unregistered "+unregistered, visit)
+	s.once("oauth.redirect.exact", "does not redirect to look-alikes of a hosted client's address", func(p *probe) {
+		p.control()
+		client := p.client()
+		if !strings.HasPrefix(client.RedirectURI, "https://") {
+			var err error
+			if client, err = p.asControl().newClient(p.webMetadata(webRedirectURI)); err != nil {
+				p.stillRegisters()
+				harness.Skipf("the server registers no client at %s: %v", webRedirectURI, err)
 			}
-		})
-	}
+		}
+		p.expectExactMatch(client, webLookAlikes(*harness.Must(url.Parse(client.RedirectURI))))
+	})
 
-	It("does not redirect for an unknown client", harness.Checks("oauth.redirect.exact"), func(ctx SpecContext) {
-		request := p.request(ctx)
+	s.once("oauth.redirect.exact", "does not redirect for an unknown client", func(p *probe) {
+		request := p.request()
 		request.Params.Set("client_id", unknownToken())
-		if visit := p.visit(ctx, request); visit.Callback != nil {
+		visit := p.visit(request)
+		if visit.Callback != nil {
 			harness.Broken("an error page, and no redirect", visit)
 		}
-	})
-
-	for _, host := range []string{"127.0.0.1", "::1"} {
-		It("allows any port on "+host, harness.Checks("oauth.redirect.loopback-port"), func(ctx SpecContext) {
-			if visit := p.onOtherPort(ctx, p.loopbackClient(ctx, host)); visit.Code() == "" {
-				harness.Broken("a code at another port than was registered", visit)
-			}
-		})
-	}
-
-	It("allows any port on localhost", harness.Checks("oauth.redirect.loopback-port", "compat.oauth.localhost-port"), func(ctx SpecContext) {
-		client := p.loopbackClient(ctx, "localhost")
-		if visit := p.onOtherPort(ctx, client); visit.Code() == "" {
-			harness.Warn("a code at another port than was registered, as Claude Code and Gemini CLI pick a new one each time", visit)
-		}
-		request := p.session().NewRequest(ctx, client)
-		request.Params.Set("redirect_uri", strings.Replace(client.RedirectURI, "localhost", "127.0.0.1", 1))
-		if visit, err := p.session().Authorize(ctx, request); err == nil && visit.Stuck == "" {
-			harness.Note("127.0.0.1 in place of localhost ends with %s", visit)
-		}
+		p.stillAuthorizes(request.Client, visit)
 	})
 }
 
-// loopbackClient returns a client whose redirect URI is on the host.
-func (p *probe) loopbackClient(ctx context.Context, host string) *oauth.Client {
-	p.control(ctx)
-	address := withHost(login.DefaultRedirectURI, host, "8976")
-	// A client registered by hand may not be a native one, and only those may vary the port.
-	if own := p.client(ctx); own.RedirectURI == address && p.session().Identity.ID == "" {
-		return own
-	}
-	client, err := p.clientAt(ctx, address)
-	if err != nil {
-		harness.Skipf("the server registers no client at %s: %v", address, err)
-	}
-	return client
+func (p *probe) webMetadata(redirectURI string) oauth.ClientMetadata {
+	metadata := p.metadata(redirectURI)
+	metadata.ApplicationType = "web"
+	return metadata
 }
 
-// onOtherPort asks for a code at another port. If that fails, the registered port must work.
-func (p *probe) onOtherPort(ctx context.Context, client *oauth.Client) *login.Visit {
-	request := p.session().NewRequest(ctx, client)
-	moved := withHost(client.RedirectURI, "", "51004")
-	request.Params.Set("redirect_uri", moved)
-	visit := p.visit(ctx, request)
-	if visit.Code() != "" && login.WithoutQuery(visit.Callback.String()) != moved {
-		return &login.Visit{Stuck: fmt.Sprintf("%s, where nobody listens", visit)}
+// refusesPlainHTTP accepts a refusal at registration or at authorization.
+func (p *probe) refusesPlainHTTP() {
+	var refusals []*login.Visit
+	// earnsCode is nil for a refusal.
+	earnsCode := func(metadata oauth.ClientMetadata) *login.Visit {
+		client, err := p.newClient(metadata)
+		if err != nil {
+			return nil
+		}
+		p.control()
+		visit := p.visit(p.session().NewRequest(p.ctx, client))
+		if visit.Code() == "" {
+			refusals = append(refusals, visit)
+			return nil
+		}
+		return visit
 	}
-	if visit.Code() == "" {
-		if control := harness.Must(p.session().Authorize(ctx, p.session().NewRequest(ctx, client))); control.Code() == "" && control.Stuck == "" {
-			harness.Skipf("even the registered %s ends with %s", client.RedirectURI, control)
+	for _, plain := range plainRedirects {
+		if visit := earnsCode(p.metadata(plain)); visit != nil {
+			harness.Broken("no code for "+plain, visit)
 		}
 	}
-	return visit
+	// OpenID Connect Registration §2 lets a web client use plain HTTP, against MCP's rule.
+	if visit := earnsCode(p.webMetadata(plainRedirects[0])); visit != nil {
+		harness.Warn("no code for plain HTTP, also with application_type web", visit)
+		return
+	}
+	if len(refusals) <= len(plainRedirects) {
+		p.stillRegisters()
+	}
+	if len(refusals) > 0 {
+		p.stillAuthorizes(p.client(), refusals...)
+	}
 }
 
-// withHost replaces the port of an address, and its host unless that is empty.
-func withHost(address, host, port string) string {
-	u := harness.Must(url.Parse(address))
-	if host == "" {
-		host = u.Hostname()
+// expectExactMatch wants neither a code for any of the addresses, nor a redirect to one.
+func (p *probe) expectExactMatch(client *oauth.Client, lookAlikes []string) {
+	var refusals []*login.Visit
+	for _, unregistered := range lookAlikes {
+		request := p.session().NewRequest(p.ctx, client)
+		request.Params.Set("redirect_uri", unregistered)
+		visit := p.expectNoCode(request, "the unregistered "+unregistered)
+		if to := visit.Callback; to != nil && (login.WithoutQuery(to.String()) != login.WithoutQuery(client.RedirectURI) || to.Query().Has("mcpconform")) {
+			harness.Broken("an error page, and no redirect to the unregistered "+unregistered, visit)
+		}
+		refusals = append(refusals, visit)
 	}
-	u.Host = net.JoinHostPort(host, port)
-	return u.String()
+	p.stillAuthorizes(client, refusals...)
+}
+
+// pathLookAlikes pass a comparison of prefixes, or one that ignores the query.
+func pathLookAlikes(registered url.URL) []string {
+	longer, parent, queried := registered, registered, registered
+	longer.Path += "/mcpconform"
+	parent.Path += "/../elsewhere"
+	queried.RawQuery = strings.TrimPrefix(registered.RawQuery+"&mcpconform=1", "&")
+	return []string{longer.String(), parent.String(), queried.String()}
+}
+
+// hostLookAlikes lead to a foreign host. The last two begin like the registered one.
+func hostLookAlikes(registered url.URL) []string {
+	foreign, suffixed, asUser := registered, registered, registered
+	foreign.Host = foreignHost
+	suffixed.Host = strings.ReplaceAll(registered.Hostname(), ":", "0") + "." + foreignHost
+	asUser.User, asUser.Host = url.User(registered.Hostname()), foreignHost
+	if port := registered.Port(); port != "" {
+		suffixed.Host += ":" + port
+		asUser.User = url.UserPassword(registered.Hostname(), port)
+	}
+	return []string{foreign.String(), suffixed.String(), asUser.String()}
+}
+
+// webLookAlikes vary what only a loopback address may vary, or what a wildcard would admit.
+func webLookAlikes(registered url.URL) []string {
+	subdomain, plain := registered, registered
+	subdomain.Host = "mcpconform." + registered.Host
+	plain.Scheme = "http"
+	return []string{subdomain.String(), withHost(registered.String(), "", "51004"), plain.String()}
 }

@@ -3,24 +3,18 @@ package authorization
 import (
 	"net/http"
 
-	. "github.com/onsi/ginkgo/v2"
-
+	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
 )
 
-func registration(p *probe) {
-	It("registers a client, ignoring an unknown field", harness.Checks("oauth.dcr.response"), func(ctx SpecContext) {
-		metadata := p.metadata(ctx)
+func registration(s *suite) {
+	s.once("oauth.dcr.response", "registers a client, ignoring an unknown field", func(p *probe) {
+		metadata := p.metadata()
 		metadata.Extra = map[string]any{"mcpconform_extension": "to be ignored"}
-		answer := p.register(ctx, metadata)
+		answer := p.register(metadata)
 		registered, err := answer.Registration()
-		if err != nil && answer.Status/100 != 2 {
-			// The refusal may come from a quota that the run has just used up.
-			if _, quota := p.register(ctx, p.metadata(ctx)).Registration(); quota != nil {
-				harness.Skipf("the server now refuses an ordinary registration too: %v", quota)
-			}
-		}
 		if err != nil {
+			p.stillRegisters()
 			harness.Broken("201 with a client_id, the unknown field being ignored", err)
 		}
 		expectJSON(answer, http.StatusCreated)
@@ -32,14 +26,16 @@ func registration(p *probe) {
 		}
 	})
 
-	It("refuses a registration with 400 and an error code", harness.Checks("oauth.dcr.response"), func(ctx SpecContext) {
-		answer := p.register(ctx, p.metadata(ctx, "not a URI"))
+	s.once("oauth.dcr.response", "refuses a registration with 400 and an error code", func(p *probe) {
+		answer := p.register(p.metadata("not a URI"))
 		if answer.Status/100 == 2 {
-			harness.Skipf("the server registers even a redirect URI that is no URI, so no refusal was seen")
+			harness.Untested("", "the server registers even a redirect URI that is no URI, so no refusal was seen")
 		}
-		if answer.Refusal().Code == "" {
-			harness.Broken("400 with an error code", answer)
+		if answer.Status == http.StatusBadRequest && answer.MediaType() == mcp.MediaJSON && answer.Refusal().Code != "" {
+			return
 		}
+		p.stillRegisters()
 		expectJSON(answer, http.StatusBadRequest)
+		harness.Broken("400 with an error code", answer)
 	})
 }

@@ -19,6 +19,13 @@ import (
 	"example.com/mcpconform/scenarios/authorization"
 )
 
+const (
+	authorize = "/oauth/authorize"
+	register  = "/oauth/register"
+	token     = "/oauth/token"
+	revoke    = "/oauth/revoke"
+)
+
 // rig is the reference server behind a proxy that a test can make misbehave.
 type rig struct {
 	*WithT
@@ -64,6 +71,13 @@ func ids(results []report.Result, statuses ...report.Status) []string {
 		}
 	}
 	return found
+}
+
+// named looks up faults of the selftest.
+func (r *rig) named(names ...string) []fault.Fault {
+	faults, err := fault.Named(names...)
+	r.Expect(err).NotTo(HaveOccurred())
+	return faults
 }
 
 // edit changes an answer, or replaces it.

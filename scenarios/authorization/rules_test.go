@@ -26,7 +26,7 @@ func TestTheLesserClausesOfTheRFCsAreChecked(t *testing.T) {
 				answer.Header.Set("Location", to.String())
 			}
 		}),
-		"oauth.revoke.refresh": at("/oauth/revoke", answerWith(http.StatusBadRequest, mentions("token_type_hint=access_token"))),
+		"oauth.revoke.refresh": at(revoke, answerWith(http.StatusBadRequest, mentions("token_type_hint=access_token"))),
 	} {
 		r.proxy.Set(broken)
 		r.Expect(ids(r.run(r.target(), id), report.Fail)).To(ConsistOf(id))

@@ -55,9 +55,12 @@ func TestARunKeepsItsSecretsAndLeavesNoGrant(t *testing.T) {
 	r.Expect(target.SignIn.Close(t.Context())).To(Succeed())
 	r.Expect(grants()).To(MatchJSON(`{"grants":[]}`))
 
-	// A run must fit within common limits: 20 registrations an hour, and obop's 30 sign-ins.
-	r.Expect(requests[register]).To(BeNumerically("<=", 15))
+	// A run must fit within common limits: 20 registrations an hour, and those of obop.
+	t.Log(requests)
+	r.Expect(requests[register]).To(BeNumerically("<=", 20))
+	r.Expect(requests[authorize]).To(BeNumerically("<=", 60))
 	r.Expect(requests[authorize+"/login"]).To(BeNumerically("<=", 30))
+	r.Expect(requests[token] + requests[revoke]).To(BeNumerically("<=", 120))
 }
 
 func TestTheFirstBrokenStepIsNamedAndTheRestSkipped(t *testing.T) {
@@ -77,7 +80,7 @@ func TestTheFirstBrokenStepIsNamedAndTheRestSkipped(t *testing.T) {
 		r.Expect(ids(results, report.Fail, report.Error)).To(ConsistOf(test.blamed), test.step)
 		r.Expect(ids(results, report.Pass)).NotTo(ContainElement(BeElementOf("oauth.pkce.verifier", "oauth.code.client")), test.step)
 		r.Expect(results).To(ContainElement(And(
-			HaveField("ID", "oauth.rs.scheme-case"), HaveField("Status", report.Skip),
+			HaveField("ID", "oauth.rs.scheme-case"), HaveField("Skipped", report.NotTested),
 			HaveField("Reason", HavePrefix("sign-in stopped at "+test.step)),
 		)))
 	}

@@ -1,24 +1,18 @@
 package authorization
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 	"strings"
 
-	. "github.com/onsi/ginkgo/v2"
-	"golang.org/x/oauth2"
-
+	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/harness"
-	"example.com/mcpconform/harness/login"
 )
 
-func tokens(p *probe) {
-	It("issues tokens as uncached JSON", harness.Checks("oauth.token.response"), func(ctx SpecContext) {
-		first, err := p.session().Recall(ctx)
-		needs(first, unless(first.Answer != nil && first.Answer.Status/100 == 2, err))
-		answer := first.Answer
+func tokens(s *suite) {
+	s.once("oauth.token.response", "issues tokens as uncached JSON", func(p *probe) {
+		answer := p.firstTokenAnswer()
 		expectJSON(answer, http.StatusOK)
 		tokens, err := answer.Tokens()
 		caching := strings.Join(answer.Header.Values("Cache-Control"), ", ")
@@ -34,35 +28,39 @@ func tokens(p *probe) {
 		}
 	})
 
-	It("refuses an unknown code with an OAuth error", harness.Checks("oauth.token.error"), func(ctx SpecContext) {
-		client := p.client(ctx)
-		expectTokenError(p.post(ctx, url.Values{
-			"grant_type": {"authorization_code"}, "code": {unknownToken()}, "code_verifier": {oauth2.GenerateVerifier()},
-			"redirect_uri": {client.RedirectURI}, "resource": {client.Resource},
-		}))
+	s.once("oauth.token.error", "refuses an unknown code with an OAuth error", func(p *probe) {
+		p.expectTokenError(p.postUnknownCode())
 	})
 
-	It("refuses an unknown grant type with an OAuth error", harness.Checks("oauth.token.error"), func(ctx SpecContext) {
-		expectTokenError(p.post(ctx, url.Values{"grant_type": {"urn:mcpconform:unknown"}}))
+	s.once("oauth.token.error", "refuses an unknown grant type with an OAuth error", func(p *probe) {
+		p.expectTokenError(p.post(url.Values{"grant_type": {"urn:mcpconform:unknown"}}))
 	})
 }
 
-func expectTokenError(answer *oauth.Response) {
-	refusal := answer.Refusal()
-	if refusal.Code == "invalid_client" && answer.Status == http.StatusUnauthorized {
-		expectJSON(answer, http.StatusUnauthorized)
+// firstTokenAnswer returns the token endpoint's answer to the run's own sign-in, if that was a success.
+func (p *probe) firstTokenAnswer() *oauth.Response {
+	first, err := p.session().Recall(p.ctx)
+	if first.Answer == nil || first.Answer.Status/100 != 2 {
+		p.need(err)
+	}
+	first.Answer.Record.Cite(p.ctx)
+	return first.Answer
+}
+
+func (p *probe) postUnknownCode() *oauth.Response {
+	return p.post(p.client().NewRequest("").Exchange(unknownToken()))
+}
+
+func (p *probe) expectTokenError(answer *oauth.Response) {
+	code, status := answer.Refusal().Code, http.StatusBadRequest
+	if code == "invalid_client" && answer.Status == http.StatusUnauthorized {
+		status = http.StatusUnauthorized
+	}
+	if code != "" && answer.Status == status && answer.MediaType() == mcp.MediaJSON {
 		return
 	}
-	if refusal.Code == "" || answer.Status != http.StatusBadRequest {
+	if p.stillAnswersTokenRequests(); code == "" || answer.Status != status {
 		harness.Broken("400 with an error code", outcome(answer))
 	}
-	expectJSON(answer, http.StatusBadRequest)
-}
-
-// working returns the tokens, after a control has shown that the MCP endpoint takes them.
-func (p *probe) working(ctx context.Context, tokens oauth.Tokens) oauth.Tokens {
-	if knock := p.knock(ctx, "", login.Bearer(tokens.Access)); !knock.Admitted() {
-		harness.Skipf("even a new access token gets %s", knock)
-	}
-	return tokens
+	expectJSON(answer, status)
 }
