@@ -21,6 +21,8 @@ type ledger struct {
 type issue struct {
 	client *oauth.Client
 	tokens oauth.Tokens
+	// refreshRevoked is set when the refresh token has been revoked, and struck from tokens.
+	refreshRevoked bool
 }
 
 // add notes tokens, which replace the refresh token that was spent on them.
@@ -35,7 +37,22 @@ func (l *ledger) add(client *oauth.Client, tokens oauth.Tokens, spent string) {
 			l.entries[i].tokens.Refresh = ""
 		}
 	}
-	l.entries = append(l.entries, issue{client, tokens})
+	l.entries = append(l.entries, issue{client: client, tokens: tokens})
+}
+
+// strike forgets a client's token.
+func (l *ledger) strike(client *oauth.Client, token string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, known := range l.entries {
+		switch {
+		case known.client.ID != client.ID:
+		case known.tokens.Refresh == token:
+			l.entries[i].tokens.Refresh, l.entries[i].refreshRevoked = "", true
+		case known.tokens.Access == token:
+			l.entries[i].tokens.Access = ""
+		}
+	}
 }
 
 // take empties the list. Refresh tokens come first: they last longest, and a rate limit may cut
@@ -61,13 +78,22 @@ func (s *Session) Redeem(ctx context.Context, client *oauth.Client, form url.Val
 	return answer, nil
 }
 
+// Revoke asks to revoke a token. If that succeeds, Close does not ask again.
+func (s *Session) Revoke(ctx context.Context, client *oauth.Client, token, hint string) (*oauth.Response, error) {
+	answer, err := client.Revoke(ctx, token, hint)
+	if err == nil && answer.Status/100 == 2 {
+		s.issued.strike(client, token)
+	}
+	return answer, err
+}
+
 // Close revokes every token that the session was issued, and closes the agent's browser. Its
 // error tells the person what is left for them to remove.
 func (s *Session) Close(ctx context.Context) error {
 	var left error
 	together := s.accessEndsWithRefresh(ctx)
 	for _, issued := range s.issued.take() {
-		if together && issued.tokens.Refresh != "" {
+		if together && (issued.tokens.Refresh != "" || issued.refreshRevoked) {
 			issued.tokens.Access = ""
 		}
 		if err := issued.client.NewGrant(issued.tokens).Revoke(ctx); err != nil && left == nil {
@@ -92,7 +118,7 @@ func (s *Session) accessEndsWithRefresh(ctx context.Context) bool {
 	if before, err := s.Knock(ctx, "", Bearer(own.Access)); err != nil || !before.Admitted() {
 		return false
 	}
-	if s.grant.Client.NewGrant(oauth.Tokens{Refresh: own.Refresh}).Revoke(ctx) != nil {
+	if _, err := s.Revoke(ctx, s.grant.Client, own.Refresh, "refresh_token"); err != nil {
 		return false
 	}
 	after, err := s.Knock(ctx, "", Bearer(own.Access))

@@ -97,7 +97,7 @@ func (p *probe) revoker() *oauth.Client {
 }
 
 func (p *probe) revoke(client *oauth.Client, token, hint string) *oauth.Response {
-	answer := answered(client.Revoke(p.ctx, token, hint))
+	answer := answered(p.session().Revoke(p.ctx, client, token, hint))
 	promised := slices.Contains(client.Server.RevocationAuthMethods, oauth.AuthNone)
 	if client.AuthMethod == oauth.AuthNone && !promised && answer.RefusesClient() {
 		p.stillAnswersTokenRequests()
