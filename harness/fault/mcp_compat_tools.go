@@ -33,6 +33,16 @@ var compatToolFaults = []Fault{
 		Wrap:    listTool(object{"name": "mail.send", "inputSchema": object{"type": "object"}}),
 	},
 	{
+		Name: "hint-left-out", Breaks: "compat.tools.annotations",
+		Summary: "does not say whether its tools reach the outside world",
+		Wrap:    eachTool(drop("annotations", "openWorldHint")),
+	},
+	{
+		Name: "tools-untitled", Breaks: "compat.tools.annotations",
+		Summary: "gives its tools no titles",
+		Wrap:    eachTool(func(tool Body) Body { return tool.without("title").without("annotations", "title") }),
+	},
+	{
 		Name: "long-description", Breaks: "compat.tools.description",
 		Summary: "describes a tool in 5,000 characters",
 		Wrap:    listTool(object{"name": "status", "description": strings.Repeat("word ", 1000), "inputSchema": object{"type": "object"}}),

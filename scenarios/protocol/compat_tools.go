@@ -29,6 +29,7 @@ var (
 func toolCompatibility(s *suite) {
 	s.each("compat.tools.working", "has a tool that works", workingTools)
 	s.once("compat.tools.count", "lists its tools so that every client sees them all", toolCount)
+	s.once("compat.tools.annotations", "gives each tool a title and explicit hints", toolAnnotations)
 	s.once("compat.tools.error-schema", "keeps failed results within the output schema", errorSchema)
 
 	s.once("compat.tools.schema", "uses schemas that every client takes", func(p *probe) {

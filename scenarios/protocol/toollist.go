@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
@@ -25,6 +27,7 @@ type toolList struct {
 
 type listedTool struct {
 	mcp.Tool
+	raw  jsontext.Value
 	page *mcp.Reply
 	// oversized tools have only their name.
 	oversized bool
@@ -72,7 +75,7 @@ func toolsOn(pages []*mcp.Reply) []listedTool {
 			if len(tools) == maxListedTools {
 				harness.Try(fmt.Errorf("%w of %d tools", wire.ErrTooLarge, maxListedTools))
 			}
-			tool := listedTool{page: reply, oversized: len(raw) > maxToolSize}
+			tool := listedTool{raw: raw, page: reply, oversized: len(raw) > maxToolSize}
 			if tool.Name = shape.Text(raw, "name"); !tool.oversized {
 				_ = wire.Decode(raw, &tool.Tool)
 			}

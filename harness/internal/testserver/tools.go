@@ -51,7 +51,8 @@ func listTools(c *Call) (Object, error) {
 	return page(c, "tools", c.Server.config.ToolPageSize, c.Server.Catalogue().Tools, func(tool Tool) Object {
 		members := Object{
 			"name": tool.Name, "description": tool.Description,
-			"inputSchema": Schema(Object{}), "annotations": Object{"readOnlyHint": tool.ReadOnly},
+			"inputSchema": Schema(Object{}),
+			"annotations": Object{"title": tool.Name, "readOnlyHint": tool.ReadOnly, "destructiveHint": false, "openWorldHint": false},
 		}
 		if tool.Input != nil {
 			members["inputSchema"] = tool.Input
