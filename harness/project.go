@@ -1,11 +1,14 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/catalogue"
 )
 
 // Project is what a server's own project file expects of it.
@@ -13,9 +16,9 @@ type Project struct {
 	Cases []Case
 	// Revisions are those that the run is limited to. Empty means all.
 	Revisions []mcp.Revision
-	// Compare is nil without a snapshot. It lists what the server offers and compares that with the snapshot.
+	// Compare lists what the server offers and compares that with the snapshot.
 	Compare func(context.Context, *mcp.Client) (Changes, error)
-	// SnapshotRevision is the revision in which the snapshot was taken.
+	// SnapshotRevision is the revision in which the snapshot was taken. It is empty without a snapshot.
 	SnapshotRevision mcp.Revision
 }
 
@@ -34,7 +37,7 @@ type Case struct {
 	Revision mcp.Revision
 	// Role is empty unless other checks may call the tool for this behaviour.
 	Role Role
-	// Answer is the ElicitResult for each elicitation. Without one, the client does not offer elicitation.
+	// Answer is the ElicitResult for each elicitation, of which there must be one. Without it, they are declined.
 	Answer jsontext.Value
 
 	// Text is the whole text of the answer, and Contains holds parts of it.
@@ -45,4 +48,34 @@ type Case struct {
 	// Fails expects an error: a result with isError, or a JSON-RPC error. ErrorCode asks for the latter.
 	Fails     bool
 	ErrorCode *int
+}
+
+// Within limits the project to what a run selects. Other rules would run skipped cases to watch their traffic.
+func (p Project) Within(revisions []mcp.Revision, skipped []string) Project {
+	if p.Revisions = revisions; len(skipped) > 0 && catalogue.Matches(skipped, "project.case") {
+		p.Cases = nil
+	}
+	return p
+}
+
+// Preferred lists the revisions in which a request may be made that is made only once. The one that
+// most clients use comes first.
+func (p Project) Preferred() []mcp.Revision {
+	return slices.DeleteFunc([]mcp.Revision{mcp.Rev20251125, mcp.Rev20260728, mcp.Rev20250618, mcp.Rev20250326}, func(revision mcp.Revision) bool {
+		return len(p.Revisions) > 0 && !slices.Contains(p.Revisions, revision)
+	})
+}
+
+// Open signs in and connects outside of any scenario, in the first preferred revision that the
+// server speaks. Close ends the connection.
+func (t *Target) Open(ctx context.Context) (*mcp.Client, error) {
+	var first error
+	for _, revision := range t.Project.Preferred() {
+		client, err := t.Doors()[0].open(ctx, revision)
+		if err == nil {
+			return client, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
 }

@@ -12,8 +12,9 @@ import (
 )
 
 func TestEveryRequirementHasAScenario(t *testing.T) {
+	project := harness.Project{Cases: []harness.Case{{Name: "a case"}}, SnapshotRevision: mcp.Rev20251125}
 	covered := harness.Covered(func() {
-		scenarios.Standards(&harness.Target{URL: "http://mcpconform.invalid/mcp", Command: &mcp.Command{}})
+		scenarios.Standards(&harness.Target{URL: "http://mcpconform.invalid/mcp", Command: &mcp.Command{}, Project: project})
 		scenarios.Product(&product.Stage{})
 	})
 	for _, rule := range catalogue.All() {

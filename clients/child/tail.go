@@ -3,17 +3,21 @@ package child
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 )
 
 // Tail keeps a program's last lines, which usually say why it died.
 type Tail struct {
+	// Size is how many bytes are kept. Zero means 1,000.
+	Size int
+
 	mu   sync.Mutex
 	data []byte
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
-	const kept = 1000
+	kept := cmp.Or(t.Size, 1000)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)

@@ -29,7 +29,7 @@ const (
 	Note Level = "NOTE"
 	// Compat marks legal behaviour that breaks a real client.
 	Compat Level = "COMPAT"
-	// Promise marks obop's own contract, which binds no other server.
+	// Promise marks one server's own contract: obop's, or that of a project file.
 	Promise Level = "PROMISE"
 )
 

@@ -43,7 +43,7 @@ func badInput(p *probe) {
 func outputSchema(p *probe) {
 	checked := 0
 	var undecided []string
-	for _, c := range p.calls() {
+	for _, c := range slices.Concat(p.calls(), p.caseCalls()) {
 		if !c.succeeded() || !hasOutputSchema(c.tool) {
 			continue
 		}
@@ -78,7 +78,7 @@ func textCopy(p *probe) {
 		}
 		p.noCall("tool with an output schema", hasOutputSchema)
 	}
-	for _, c := range p.calls() {
+	for _, c := range slices.Concat(p.calls(), p.caseCalls()) {
 		repeats := func(block mcp.Content) bool { return sameJSON(jsontext.Value(block.Text), c.result.StructuredContent) }
 		if c.succeeded() && structured(c) && !slices.ContainsFunc(c.result.Content, repeats) {
 			p.broken(c.reply, "a text block with the JSON of structuredContent", c.tool.Name+": "+c.result.String())

@@ -29,7 +29,7 @@ func (p *probe) steps() []step {
 		for _, request := range p.otherRequests(client) {
 			steps = append(steps, step{request.Method, request.ID, p.try(client, request, briefly)})
 		}
-		return steps
+		return append(steps, p.caseSteps()...)
 	})
 	for _, s := range steps {
 		s.reply.Record.Cite(p.ctx)

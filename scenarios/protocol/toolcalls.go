@@ -90,7 +90,7 @@ func (p *probe) callAll() []call {
 			if !named {
 				unnamed++
 			}
-			c, err := p.call(tool.Tool, argumentsFor(tool.Tool, given))
+			c, err := p.call(tool.Tool, argumentsFor(tool.Tool, p.orOfCase(given, tool.Name)))
 			if p.record(c, given != nil, err); err != nil {
 				stalled[tool.Name] = true
 			}

@@ -31,6 +31,7 @@ type foreignFlags struct {
 	tools                        toolFlags
 	timeout                      time.Duration
 	login                        login.Flags
+	project                      projectFlags
 	// waiting, if set, hears of each wait on a 429.
 	waiting func(endpoint string, wait time.Duration)
 }
@@ -68,10 +69,11 @@ func (f *foreignFlags) target(program []string, secrets *wire.Secrets) (*harness
 	if len(program) == 0 {
 		return target, f.reachByURL(target, secrets)
 	}
+	program = f.project.locate(program)
 	if _, err := exec.LookPath(program[0]); err != nil {
 		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
-	target.Command = &mcp.Command{Argv: program, Timeout: f.timeout}
+	target.Command = &mcp.Command{Argv: program, Env: f.project.environment(), Dir: f.project.dir, Timeout: f.timeout}
 	return target, nil
 }
 

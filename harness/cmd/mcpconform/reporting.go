@@ -80,11 +80,9 @@ func (r *reporting) begin() error {
 			return fmt.Errorf("--%s: %w", flag, err)
 		}
 	}
-	for _, name := range r.revisionNames {
-		if !slices.Contains(mcp.Revisions(), mcp.Revision(name)) {
-			return fmt.Errorf("--revision: %q is none of %v", name, mcp.Revisions())
-		}
-		r.revisions = append(r.revisions, mcp.Revision(name))
+	var err error
+	if r.revisions, err = parseRevisions(r.revisionNames); err != nil {
+		return err
 	}
 	if err := r.readBaseline(); err != nil {
 		return err
@@ -101,6 +99,17 @@ func (r *reporting) begin() error {
 		taken[filepath.Clean(file.path)] = file.flag
 	}
 	return nil
+}
+
+func parseRevisions(names []string) ([]mcp.Revision, error) {
+	var revisions []mcp.Revision
+	for _, name := range names {
+		if !slices.Contains(mcp.Revisions(), mcp.Revision(name)) {
+			return nil, fmt.Errorf("--revision: %q is none of %v", name, mcp.Revisions())
+		}
+		revisions = append(revisions, mcp.Revision(name))
+	}
+	return revisions, nil
 }
 
 func checkPatterns(patterns []string) error {

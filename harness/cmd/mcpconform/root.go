@@ -11,7 +11,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	for _, command := range []*cobra.Command{
-		runCommand(), clientCommand(), sandboxCommand(), listCommand(), explainCommand(),
+		runCommand(), initCommand(), snapshotCommand(), diffCommand(),
+		clientCommand(), sandboxCommand(), listCommand(), explainCommand(),
 		walkthroughCommand(), selftestCommand(), configCommand(), setupCommand(),
 	} {
 		if command != nil {

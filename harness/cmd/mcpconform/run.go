@@ -36,7 +36,7 @@ func runCommand() *cobra.Command {
 		Use:   "run [--url URL | -- COMMAND...]",
 		Short: "Check a server: yours by URL or command, else the reference server",
 		Long: "Checks an MCP server in every revision that it speaks. Only read-only tools and those\n" +
-			"named by --tool are called.\n\n" +
+			"named by --tool or by a case are called. Flags and cases can stand in mcpconform.toml.\n\n" +
 			"Exit status: 0 if nothing failed, 1 for a failure, 2 for bad usage, an undecided check,\n" +
 			"an unmet --require, or a run that was cut short or tested too little.",
 		Example: "  mcpconform run --url http://localhost:3000/mcp --html report.html\n" +
@@ -46,18 +46,20 @@ func runCommand() *cobra.Command {
 	}
 	httpFlags, commonFlags, referenceFlags := r.foreign.httpFlags(), r.foreign.commonFlags(), r.referenceFlags()
 	commonFlags.DurationVar(&r.maxTime, "max-time", 10*time.Minute, "end the run with a partial report after this `time`; 0 means never")
+	commonFlags.StringVar(&r.foreign.project.snapshotPath, "snapshot", "", "fail on a breaking change since the snapshot in this `file`")
+	r.foreign.project.register(httpFlags, commonFlags)
+	r.foreign.project.registerFile(cmd)
 	cmd.Flags().SortFlags = false
 	for _, flags := range []*pflag.FlagSet{httpFlags, commonFlags, referenceFlags} {
 		flags.SortFlags = false
 		cmd.Flags().AddFlagSet(flags)
 	}
 	r.register(cmd)
-	cmd.RunE = func(cmd *cobra.Command, program []string) error {
-		var misuse error
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		program, misuse := r.foreign.project.choose(cmd, args, referenceFlags)
 		check := r.checkForeign
-		switch dash := cmd.ArgsLenAtDash(); {
-		case len(program) > 0 && dash != 0, len(program) == 0 && dash == 0:
-			misuse = errors.New("give an address as --url URL, or a stdio server as -- COMMAND")
+		switch {
+		case misuse != nil:
 		case len(program) > 0:
 			misuse = refuseFlags("a stdio server", httpFlags, referenceFlags)
 		case httpFlags.Changed("url"):
@@ -107,10 +109,15 @@ func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
 		return errors.New("--max-time may not be below zero")
 	}
 	r.foreign.waiting = r.progress.waiting
+	expected, err := r.foreign.project.expectations(cmd.Flags(), &r.log.Secrets)
+	if err != nil {
+		return err
+	}
 	target, err := r.foreign.target(program, &r.log.Secrets)
 	if err != nil {
 		return err
 	}
+	target.Project = expected.Within(r.revisions, r.skip)
 	name := shellLine(program, &r.log.Secrets)
 	if target.URL != "" {
 		r.log.Secrets.Find(target.URL)
@@ -119,7 +126,9 @@ func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
 	if err := r.start(name); err != nil {
 		return err
 	}
-	return r.check(cmd, program, name, target, func() { scenarios.Standards(target) })
+	return r.foreign.project.during(cmd, target, &r.log.Secrets, func() error {
+		return r.check(cmd, cmd.Flags().Args(), name, target, func() { scenarios.Standards(target) })
+	})
 }
 
 func (r *run) checkReference(cmd *cobra.Command, _ []string) (err error) {
@@ -177,21 +186,21 @@ func (r *run) check(cmd *cobra.Command, program []string, name string, target *h
 	outcome.Redact(&r.log.Secrets)
 	// The reports come first: after a signal, the time that is left may be short.
 	if outcome.Partial != "" {
-		defer r.signOut(cmd, target)
+		defer signOut(cmd, target, &r.log.Secrets)
 	} else {
-		r.signOut(cmd, target)
+		signOut(cmd, target, &r.log.Secrets)
 	}
 	return r.finishReport(cmd, outcome)
 }
 
 // signOut revokes the run's grants, also after Ctrl-C.
-func (r *run) signOut(cmd *cobra.Command, target *harness.Target) {
+func signOut(cmd *cobra.Command, target *harness.Target, secrets *wire.Secrets) {
 	if target.SignIn == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(cmd.Context()), 30*time.Second)
 	defer cancel()
 	if err := target.SignIn.Close(ctx); err != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform:", wire.Excerpt(r.log.Secrets.Redact(err.Error()), 1000))
+		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform:", wire.Excerpt(secrets.Redact(err.Error()), 1000))
 	}
 }
