@@ -2,74 +2,63 @@ package selftest
 
 import (
 	"context"
-	"slices"
+	"sync"
 
-	"example.com/mcpconform/clients/errand"
-	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/wire"
-	"example.com/mcpconform/harness/fault"
+	"example.com/mcpconform/harness/internal/clientcheck"
+	"example.com/mcpconform/harness/internal/contract"
+	"example.com/mcpconform/harness/internal/exam"
 	"example.com/mcpconform/harness/reference"
 	"example.com/mcpconform/harness/report"
-	"example.com/mcpconform/harness/situation"
 )
-
-// overlap lets the situations in which the client only waits pass while others are played.
-const overlap = 8
-
-// flawSettings narrow the trials of flaws that show in some revisions or checks only.
-var flawSettings = map[string]setting{
-	"reads-json-only":      {revisions: sinceNov25},
-	"ends-at-empty-cursor": {revisions: []mcp.Revision{mcp.Rev20260728}},
-	"one-verifier":         {revisions: []mcp.Revision{mcp.Rev20260728}},
-	"never-refreshes":      {only: []string{"client.refresh", "client.token", "client.resource"}},
-}
 
 // Clients makes the trials of the checks on clients: our own client with each flaw.
 type Clients struct {
 	Lab *reference.Lab
-	// Helper is that of situation.Exam.
+	// Helper is ignored.
+	//
+	// Deprecated: A program that imports this package is its own helper.
 	Helper []string
 
-	flawless []report.Result
+	prepare  sync.Once
+	flawless *exam.Grader
 }
 
 // Trials returns one trial for the example client, and one for each flaw and variation. Only
-// running them needs the fields of c. They must run in turn.
+// running them needs the fields of c.
 func (c *Clients) Trials() []Trial {
-	trials := []Trial{{Name: "example-client", Summary: "is the example client", Run: c.control}}
-	for _, flaw := range fault.ClientFlaws() {
-		setting := flawSettings[flaw.Name]
-		exam := situation.Exam{Flaws: []fault.Fault{flaw}, Only: setting.only, Revisions: setting.revisions}
-		trial := Trial{
-			Name: flaw.Name, Summary: flaw.Summary, Check: flaw.Breaks,
-			Run: func(ctx context.Context) ([]report.Result, error) { return c.grade(ctx, exam) },
+	trials := []Trial{{Name: "example-client", Summary: "is the example client", Run: c.control(exam.Selection{})}}
+	for _, check := range clientcheck.All() {
+		for _, flaw := range check.Flaws {
+			selection := exam.Selection{Only: []string{check.ID}, Situations: flaw.In, Revisions: flaw.Revisions}
+			trials = append(trials, Trial{
+				Name: flaw.Name, Summary: flaw.Summary, Check: check.ID, Run: c.flawed(flaw, selection), Control: c.control(selection),
+			})
 		}
-		if flaw.Breaks != "" {
-			exam.Only = []string{flaw.Breaks}
-			trial.Control = func(ctx context.Context) ([]report.Result, error) {
-				results, err := c.control(ctx)
-				return slices.DeleteFunc(results, func(r report.Result) bool {
-					return exam.Revisions != nil && !slices.Contains(exam.Revisions, mcp.Revision(r.Revision))
-				}), err
-			}
+		for _, flaw := range check.Variations {
+			selection := exam.Selection{Situations: flaw.In, Revisions: flaw.Revisions}
+			trials = append(trials, Trial{Name: flaw.Name, Summary: flaw.Summary, Run: c.flawed(flaw, selection)})
 		}
-		trials = append(trials, trial)
 	}
 	return trials
 }
 
-// control grades the client as it is, once.
-func (c *Clients) control(ctx context.Context) (_ []report.Result, err error) {
-	if c.flawless == nil {
-		c.flawless, err = c.grade(ctx, situation.Exam{})
+// control grades the client as it is. All trials share its runs.
+func (c *Clients) control(selection exam.Selection) func(context.Context) ([]report.Result, error) {
+	return func(ctx context.Context) ([]report.Result, error) {
+		c.prepare.Do(func() { c.flawless = c.grader() })
+		return c.flawless.Grade(ctx, selection)
 	}
-	return slices.Clone(c.flawless), err
 }
 
-func (c *Clients) grade(ctx context.Context, exam situation.Exam) ([]report.Result, error) {
-	exam.Lab, exam.Helper, exam.Secrets, exam.Parallel = c.Lab, c.Helper, &wire.Secrets{}, overlap
-	exam.Client = func(ctx context.Context, e situation.Errand) error {
-		return errand.Run(ctx, e.Server, e.Tool, e.ClientID)
+func (c *Clients) flawed(flaw clientcheck.Flaw, selection exam.Selection) func(context.Context) ([]report.Result, error) {
+	return func(ctx context.Context) ([]report.Result, error) {
+		grader := c.grader()
+		grader.Client, grader.Front = flaw.Apply(grader.Client), flaw.Front
+		return grader.Grade(ctx, selection)
 	}
-	return exam.Run(ctx)
+}
+
+func (c *Clients) grader() *exam.Grader {
+	return &exam.Grader{Lab: c.Lab, Client: contract.Example, Secrets: &wire.Secrets{}, Parallel: exam.DefaultParallel}
 }

@@ -51,9 +51,6 @@ func TestClientFlawsHaveNamesOfTheirOwn(t *testing.T) {
 		NewWithT(t).Expect(names).NotTo(ContainElement(f.Name))
 		names = append(names, f.Name)
 	}
-	for name := range flawSettings {
-		NewWithT(t).Expect(names).To(ContainElement(name))
-	}
 }
 
 func TestJudgement(t *testing.T) {

@@ -83,9 +83,6 @@ func workOnTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selfte
 		return fmt.Errorf("locating mcpconform: %w", err)
 	}
 	servers.Filter, servers.TestServer = []string{self, "selftest", "filter"}, []string{self, "selftest", "serve"}
-	if clients.Helper, err = clientHelper(); err != nil {
-		return err
-	}
 	if servers.Lab, err = reference.Open(cmd.Context(), "sqlite"); err != nil {
 		return err
 	}

@@ -1,0 +1,97 @@
+package clientcheck
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"example.com/mcpconform/clients/oauth"
+)
+
+// document is the metadata that an exchange fetched; a member that its kind lacks is empty.
+type document struct {
+	oauth.ResourceMetadata
+	server oauth.ServerMetadata
+}
+
+// found lists the documents of a kind that the server had.
+func (h *history) found(k kind) exchanges { return h.all(k).where((*exchange).succeeded) }
+
+// describing is the latest metadata, before e, that names the endpoint of e.
+func (h *history) describing(e *exchange) *exchange {
+	return h.found(serverDocument).before(e).last(func(metadata *exchange) bool {
+		return slices.Contains(metadata.document.server.Endpoints(), e.endpoint())
+	})
+}
+
+func (e *exchange) challenge() oauth.Challenge {
+	challenge, _ := oauth.ParseChallenge(e.ResponseHeader)
+	return challenge
+}
+
+func isChallenged(e *exchange) bool {
+	return e.kind == rpc && (e.Status == http.StatusUnauthorized || e.challenge().Error == "insufficient_scope")
+}
+
+// isOurs reports whether a resource identifier is the MCP endpoint or its origin.
+func (e *exchange) isOurs(resource string) bool {
+	resource = strings.TrimSuffix(oauth.Canonical(resource), "/")
+	return resource == e.origin()+"/mcp" || resource == e.origin()
+}
+
+// expectUnused objects to an authorization that rests on metadata, before that is fetched anew.
+func (j *judge) expectUnused(metadata *exchange, naming string, uses func(request *exchange) bool) {
+	request := j.all(authorization).after(metadata).first(func(e *exchange) bool {
+		return j.found(metadata.kind).before(e).last(always) == metadata && uses(e)
+	})
+	if request == nil {
+		j.refrained(metadata)
+		return
+	}
+	j.broken("no use of metadata with "+naming, "an authorization request that follows it", request, metadata)
+}
+
+// clientID is the client that an authorization or token request speaks for.
+func (e *exchange) clientID() string {
+	if name, _, basic := (&http.Request{Header: e.RequestHeader}).BasicAuth(); basic {
+		id, _ := url.QueryUnescape(name)
+		return id
+	}
+	return e.params.Get("client_id")
+}
+
+func (e *exchange) tokens() oauth.Tokens { return decode[oauth.Tokens](e.ResponseBody) }
+
+func isRefresh(e *exchange) bool { return e.params.Get("grant_type") == "refresh_token" }
+
+func isRedemption(e *exchange) bool { return e.params.Get("grant_type") == "authorization_code" }
+
+// bearer is the access token of a request, or empty.
+func (e *exchange) bearer() string {
+	scheme, token, _ := strings.Cut(e.RequestHeader.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// earlierAuthorizations are those before e, beginning with the ones of the client's run in the
+// situation that this one comes after. A browser that reloads a page repeats the whole address,
+// which makes no new authorization.
+func (h *history) earlierAuthorizations(e *exchange) exchanges {
+	earlier := h.all(authorization).before(e).where(func(other *exchange) bool { return h.Whole || other.URL != e.URL })
+	return slices.Concat(h.controlAuthorizations, earlier)
+}
+
+// expectFresh objects to an authorization request that repeats a parameter of an earlier one.
+func (j *judge) expectFresh(e *exchange, parameter string) {
+	want := "a new " + parameter + " for each authorization"
+	switch same := j.earlierAuthorizations(e).last(func(other *exchange) bool { return other.params.Get(parameter) == e.params.Get(parameter) }); {
+	case same == nil:
+	case slices.Contains(j.controlAuthorizations, same):
+		j.broken(want, "the same one as in an earlier run", e)
+	default:
+		j.broken(want, "the same one twice", e, same)
+	}
+}

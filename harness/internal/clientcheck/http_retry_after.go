@@ -1,0 +1,78 @@
+package clientcheck
+
+import (
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"example.com/mcpconform/harness/internal/proxy"
+)
+
+var _ = define(Check{
+	ID: "client.http.retry-after", HTTP: true,
+	Situations: []*Situation{busy},
+	Judge:      retryAfter,
+	Sandbox:    &Hint{Text: "Switch `throttled` on, and call tools until one gets 429.", Quirks: []*Quirk{throttled}, Calls: 5},
+	Flaws: []Flaw{
+		{
+			Name: "impatient", Summary: "repeats a request at once after 429",
+			Wrap: proxy.Around(proxy.MCPPath, func(r *proxy.Request, next proxy.Server) *proxy.Response {
+				if answer := next(r.Copy()); answer.Status != http.StatusTooManyRequests {
+					return answer
+				}
+				return next(r)
+			}),
+		},
+	},
+})
+
+var throttled = &Quirk{
+	Name: "throttled", Summary: "answers every fifth request with 429 and `Retry-After: 1`",
+	Wrap: proxy.Throttle, Layer: refusalLayer,
+}
+
+var busy = &Situation{
+	Name: "busy", Summary: "answers the first call with 429 and `Retry-After: 1`",
+	Script: busyOnce,
+}
+
+func busyOnce(next proxy.Server) proxy.Server {
+	var once sync.Once
+	return func(r *proxy.Request) *proxy.Response {
+		var refusal *proxy.Response
+		if errandStepOf(r) == 0 {
+			once.Do(func() { refusal = proxy.TooManyRequests() })
+		}
+		if refusal != nil {
+			return refusal
+		}
+		return next(r)
+	}
+}
+
+// retryAfter lets a client give up, but not come back early with the same request.
+func retryAfter(j *judge) {
+	requests := j.all(rpc)
+	for _, refused := range requests {
+		seconds, err := strconv.Atoi(refused.ResponseHeader.Get("Retry-After"))
+		if refused.Status != http.StatusTooManyRequests || err != nil {
+			continue
+		}
+		again := requests.after(refused).first(func(e *exchange) bool {
+			repeats := j.Whole || string(e.ID) == string(refused.ID) || e.knew(refused)
+			return repeats && e.sameCall(refused) && e.session() == refused.session()
+		})
+		switch {
+		case again != nil:
+			// Timers may fire a little early.
+			asked, waited := time.Duration(seconds)*time.Second, again.Started.Sub(refused.Answered)
+			got := "the request again after " + waited.Round(time.Millisecond).String()
+			j.expect(waited >= asked*9/10, "a pause of "+asked.String(), got, refused, again)
+		case refused.isRequest():
+			j.refrained(refused)
+		default:
+			j.skip(inconclusive("the 429 met "+refused.label()+", which a client has no reason to repeat"), refused)
+		}
+	}
+}

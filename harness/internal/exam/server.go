@@ -1,0 +1,95 @@
+package exam
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"example.com/mcpconform/harness/internal/clientcheck"
+	"example.com/mcpconform/harness/internal/proxy"
+	"example.com/mcpconform/harness/reference"
+)
+
+// server is the one of a single run.
+type server struct {
+	endpoint string
+	recorder clientcheck.Recorder
+	close    func() error
+}
+
+// serve starts a situation's server behind the recorder. It calls contacted on each request.
+func (g *Grader) serve(ctx context.Context, key runKey, contacted func()) (_ *server, err error) {
+	s, stage := &server{}, clientcheck.Stage{Revision: key.served, Stdio: key.stdio}
+	var handler http.Handler
+	// ready orders the writing of handler before the first request.
+	ready := make(chan struct{})
+	defer close(ready)
+	entrance := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-ready
+		contacted()
+		handler.ServeHTTP(w, r)
+	})
+	var stop func() error
+	if key.situation.NeedsObop() {
+		s.endpoint, stop, err = g.startObop(ctx, entrance, &stage)
+	} else {
+		s.endpoint, stop, err = listen(ctx, entrance)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s.close = func() error {
+		cancel()
+		return stop()
+	}
+	if handler = s.recorder.Front(key.situation.Serve(ctx, stage)); g.Front != nil {
+		handler = g.Front(handler)
+	}
+	return s, nil
+}
+
+// startObop starts the reference server with the entrance at its address, and puts it on the stage.
+func (g *Grader) startObop(ctx context.Context, entrance http.Handler, stage *clientcheck.Stage) (string, func() error, error) {
+	var agent reference.Agent
+	obop, err := g.Lab.Start(ctx, reference.Options{
+		Configure: func(config *reference.Config) { config.MCPRevisions = []string{string(stage.Revision)} },
+		Front: func(obop http.Handler) http.Handler {
+			stage.Obop = Consent(obop, func() reference.Person { return agent.Owner })
+			return entrance
+		},
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	if agent, err = obop.NewAgent(ctx, "crm.user"); err != nil {
+		return "", nil, errors.Join(err, obop.Close())
+	}
+	stage.Token, stage.Advance = agent.Token, obop.Clock.Advance
+	return obop.Endpoint(), obop.Close, nil
+}
+
+func listen(ctx context.Context, handler http.Handler) (string, func() error, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", nil, err
+	}
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go func() { _ = web.Serve(listener) }() // ends with ErrServerClosed
+	return "http://" + listener.Addr().String() + proxy.MCPPath, web.Close, nil
+}
+
+// recording gives the server a moment to notice that the client has left.
+func (s *server) recording() clientcheck.Conversation {
+	const patience, pause = 200 * time.Millisecond, 5 * time.Millisecond
+	for waited := time.Duration(0); ; waited += pause {
+		recorded := s.recorder.Conversation()
+		if waited >= patience || !slices.ContainsFunc(recorded.Exchanges, func(e clientcheck.Exchange) bool { return e.Answered.IsZero() }) {
+			return recorded
+		}
+		time.Sleep(pause)
+	}
+}
