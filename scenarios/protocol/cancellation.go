@@ -39,7 +39,7 @@ func (p *probe) expendable() *mcp.Client {
 // requireServing judges the ordinary request that followed a cancellation. It calls failing before it objects.
 func (p *probe) requireServing(client *mcp.Client, control *pending, after string, failing func()) {
 	want := "an answer to the next request, after " + after
-	reply, err := p.waitFor(2*p.listening().patience(), control)
+	reply, err := p.finished(control)
 	if err == nil && served(reply) {
 		return
 	}
@@ -48,7 +48,7 @@ func (p *probe) requireServing(client *mcp.Client, control *pending, after strin
 	if client.Process != nil {
 		client.Close(p.ctx)
 	}
-	if errors.Is(err, errPending) || errors.Is(err, wire.ErrTimeout) {
+	if errors.Is(err, wire.ErrTimeout) {
 		// Silence does not prove that the cancellation is the cause.
 		p.warn(reply, want, "none in time")
 		return
@@ -116,9 +116,11 @@ func invalidCancellations(p *probe) {
 // requireSurvival asks once more when the cancelled work would have ended, since some servers die only then.
 func (p *probe) requireSurvival(run *slowCalls, after string) {
 	failing := func() { run.failed = true }
-	_, _ = p.finished(run.bystander)
+	if _, err := p.finished(run.last); errors.Is(err, wire.ErrTimeout) && (run.named || run.took > time.Second) {
+		harness.Untested("name a quicker one with --slow-tool, or raise --timeout", "three calls of %s did not end in time", run.tool.Name)
+	}
 	if p.requireServing(run.client, run.control, after, failing); !run.failed {
-		p.silenceUntil(p.endOf(run.bystander).Add(underWay))
+		p.silenceUntil(p.endOf(run.last).Add(underWay))
 		p.requireServing(run.client, p.start(run.client, p.ordinary(run.client)), after, failing)
 	}
 }
@@ -173,7 +175,13 @@ func cancellationHonoured(p *probe) {
 	case response == nil:
 	case response.Time.Before(run.cancellingAt):
 		harness.Untested(nameASlowTool, "%s had ended when it was cancelled", run.tool.Name)
-	case run.named || stoppedEarly(response):
+	case p.overHTTP() && !response.Stream.HasEvents():
+		harness.Skipf("the server answers %s with JSON, and such an answer cannot be left out", run.tool.Name)
+	case stoppedEarly(response):
+		p.brokenAt(response, want, string(response.Raw))
+	case p.overHTTP() && log[0].Time.After(run.cancellingAt):
+		harness.Untested("", "the cancellation may have overtaken the call of %s", run.tool.Name)
+	case run.named:
 		p.brokenAt(response, want, string(response.Raw))
 	default:
 		harness.Untested("if it can be cancelled, name it with --slow-tool", "%s ran to its end, as a call may that cannot be cancelled", run.tool.Name)

@@ -154,7 +154,7 @@ func (p *probe) subscribedAt(log traffic, update *mcp.Event, uri string) bool {
 		case "resources/subscribe":
 			subscribed = true
 		case "resources/unsubscribe":
-			subscribed = subscribed && (response == nil || response.Error != nil || update.Time.Sub(response.Time) < underWay)
+			subscribed = subscribed && (response == nil || response.Error != nil || update.Time.Sub(response.Time) < briefly)
 		}
 	}
 	return subscribed

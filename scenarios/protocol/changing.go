@@ -108,7 +108,7 @@ func (p *probe) changes() *changes {
 		case !p.revision.Modern() && made.resource != "":
 			reply := p.resourceRequest(made.client, "resources/unsubscribe", made.resource)
 			if served(reply) && notices.first(isUpdate) != nil {
-				p.silenceUntil(time.Now().Add(underWay))
+				p.silenceUntil(time.Now().Add(briefly))
 				made.again = p.change(made, false)
 			}
 		case p.revision.Modern() && !p.overHTTP() && len(notices) > 0 && held.subscribed != nil:

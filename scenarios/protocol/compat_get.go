@@ -44,11 +44,19 @@ func usableGET(p *probe) {
 	if held.blocked {
 		harness.Skipf("the stream was closed, since it kept requests from being answered")
 	}
-	stream := held.streams[0]
+	client, stream := held.client, held.streams[0]
+	if held.hesitant {
+		// An event may have brought the headers since. In a new session, none is likely to come.
+		client = p.own()
+		stream = p.startGET(client)
+	}
 	reply, err := p.waitUntil(stream.started.Add(held.patience()), stream.Opened)
+	if errors.Is(err, errPending) {
+		p.controlled(client)
+		reply, err = p.waitUntil(time.Now().Add(briefly), stream.Opened)
+	}
 	switch {
 	case errors.Is(err, errPending), errors.Is(err, wire.ErrTimeout):
-		p.shared()
 		harness.Broken("the status and headers of GET at once",
 			fmt.Sprintf("none in %s, while POST is answered", held.patience().Round(time.Second)))
 	case err != nil:

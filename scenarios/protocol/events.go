@@ -9,6 +9,8 @@ import (
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/shape"
+	"example.com/mcpconform/harness/toolschema"
 )
 
 // eventStreams are the rules on the streams that answer a POST.
@@ -111,10 +113,44 @@ func streamsEnd(p *probe, log traffic) (seen int) {
 		case closed.From == mcp.FromServer:
 			seen++
 		case closed.Time.Sub(response.Time) >= mcp.Linger:
-			p.brokenAt(closed, "the end of the stream", fmt.Sprintf("still open %s after the response to %s", mcp.Linger, stream.request.Method))
+			p.requireEnd(stream.request)
+			return 1
 		}
 	}
 	return seen
+}
+
+// requireEnd repeats a request whose stream seemed to stay open, since a busy machine can delay the end of any one.
+func (p *probe) requireEnd(sent *mcp.Event) {
+	client := p.another()
+	if sent.Method != "initialize" {
+		_, _ = p.finished(p.start(client, p.repetition(client, sent)))
+	}
+	var open *mcp.Event
+	p.holdsBy(time.Now().Add(mcp.Linger), func() bool {
+		open = nil
+		for _, stream := range p.traffic().streams(http.MethodPost) {
+			if response := stream.first(isResponse); response != nil && response.Connection == client.Connection() && stream.first(closedByServer) == nil {
+				open = response
+			}
+		}
+		return open == nil
+	})
+	if open != nil {
+		p.brokenAt(open, "the end of the stream", fmt.Sprintf("still open %s after the response to %s", mcp.Linger, sent.Method))
+	}
+}
+
+// repetition builds a request like one that was sent before.
+func (p *probe) repetition(client *mcp.Client, sent *mcp.Event) *mcp.Request {
+	params := toolschema.Object(sent.Params)
+	delete(params, "_meta")
+	for _, tool := range p.listed().tools {
+		if sent.Method == "tools/call" && tool.Name == shape.Text(sent.Params, "name") {
+			return p.toolRequest(client, tool.Tool, toolschema.Object(sent.Param("arguments")))
+		}
+	}
+	return client.Request(sent.Method, params)
 }
 
 func streamsRelated(p *probe, log traffic) (seen int) {

@@ -19,6 +19,8 @@ type listening struct {
 	// blocked means that requests got no answer until the streams were closed again.
 	blocked bool
 	streams []*pending
+	// hesitant means that the first GET still had no headers when a later request had been answered.
+	hesitant bool
 	// subscribed describes the streams since 2026-07-28.
 	subscribed []subscription
 }
@@ -50,6 +52,8 @@ func (p *probe) openStreams(client *mcp.Client) listening {
 		request := p.start(client, p.ordinary(client))
 		held.control, _ = p.waitFor(held.patience(), request)
 		if held.blocked = p.running(request); !held.blocked {
+			_, err := p.waitUntil(time.Now(), held.streams[0].Opened)
+			held.hesitant = err != nil
 			break
 		}
 		for _, stream := range held.streams {

@@ -25,7 +25,9 @@ func logging(s *suite) {
 	s.each("mcp.log.threshold", "sends no log below the chosen level", logThreshold)
 	s.each("mcp.log.opt-in", "sends no log unless the request asks", logOptIn)
 	s.watch("mcp.log.secrets", "keeps credentials out of its logs", logSecrets, holdStreams)
-	s.watch("mcp.log.stream", "sends logs with their request, and on no subscription", logStream, holdStreams)
+	if s.servesHTTP() {
+		s.watch("mcp.log.stream", "sends logs with their request, and on no subscription", logStream, holdStreams)
+	}
 
 	s.watch("mcp.log.capability", "declares logging if it sends logs", func(p *probe, log traffic) int {
 		logs := p.logs(log)

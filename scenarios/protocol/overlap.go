@@ -30,6 +30,7 @@ var telltales = map[string]string{
 type overlap struct {
 	client  *mcp.Client
 	request *mcp.Request
+	call    *pending
 	reply   *mcp.Reply
 	err     error
 }
@@ -51,15 +52,11 @@ func (p *probe) harmlessMethods(n int) []string {
 // atOnce sends all the requests before it reads an answer.
 func (p *probe) atOnce(requests []overlap) []overlap {
 	deadline := time.Now().Add(2 * p.listening().patience())
-	calls := make([]*pending, len(requests))
 	for i, o := range requests {
-		calls[i] = p.start(o.client, o.request)
+		requests[i].call = p.start(o.client, o.request)
 	}
-	for i, call := range calls {
-		requests[i].reply, requests[i].err = p.waitUntil(deadline, call.Wait)
-		if p.overHTTP() {
-			call.Close()
-		}
+	for i, o := range requests {
+		requests[i].reply, requests[i].err = p.waitUntil(deadline, o.call.Wait)
 	}
 	return requests
 }
@@ -110,7 +107,12 @@ func concurrent(p *probe) {
 		if o.err == nil && served(o.reply) {
 			continue
 		}
-		if _, ok := p.servedAlone(o); ok {
+		_, ok := p.servedAlone(o)
+		// It may only have been slow.
+		if late, err := p.waitFor(briefly, o.call); err == nil && served(late) {
+			continue
+		}
+		if ok {
 			p.broken(o.reply, "a result for "+o.request.Method+" beside two other requests, as it gets alone", describeEnd(o.reply, o.err))
 		}
 		if errors.Is(o.err, errPending) || o.request.Method == p.ordinaryMethod() {

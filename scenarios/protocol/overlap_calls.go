@@ -36,7 +36,7 @@ func (p *probe) twinCalls() *twinCalls {
 		twins.clients = [2]*mcp.Client{p.door.Shared(p.ctx, p.revision), p.otherClient()}
 		twins.arguments[0] = tool.arguments
 		twins.arguments[1], twins.varied = otherArguments(tool.call)
-		p.startTwins(twins)
+		p.startTwins(twins, 0)
 		return twins
 	})
 }
@@ -46,9 +46,11 @@ func (p *probe) twinRequest(twins *twinCalls, i int) *mcp.Request {
 	return withoutToken(era.toolRequest(twins.clients[i], twins.tool, twins.arguments[i]))
 }
 
-func (p *probe) startTwins(twins *twinCalls) {
+// startTwins gives the first call a lead.
+func (p *probe) startTwins(twins *twinCalls, lead time.Duration) {
 	twins.rounds++
 	for i, client := range twins.clients {
+		p.silenceUntil(time.Now().Add(time.Duration(i) * lead))
 		request := p.twinRequest(twins, i)
 		request.ID = jsontext.Value(fmt.Sprint(sharedID + twins.rounds))
 		twins.calls[i] = p.start(client, request)
@@ -162,8 +164,10 @@ func (p *probe) compareTwins(twins *twinCalls) (found isolation) {
 		return nil
 	}
 	// A tool whose results vary by themselves proves nothing, so all of it must happen twice.
-	if !sameOutput(first, second) && swapped(replies) != nil && sameOutput(second, alone(1)) && sameOutput(first, alone(0)) {
-		p.startTwins(twins)
+	suspect := !sameOutput(first, second) && (lost >= 0 || swapped(replies) != nil)
+	if suspect && sameOutput(second, alone(1)) && sameOutput(first, alone(0)) {
+		// The client that came last gets the result that is ready first, so that must not be its own.
+		p.startTwins(twins, slowEnough/2)
 		found.leaked = swapped(p.awaitTwins(twins))
 	}
 	return found

@@ -89,7 +89,7 @@ func (p *probe) progressLog(log traffic) traffic {
 func progressTokens(p *probe, log traffic) int {
 	reports := p.progressLog(log).progress()
 	for _, report := range reports {
-		if report.owner != nil {
+		if report.owner != nil || (report.Request != nil && report.Request.Cut) {
 			continue
 		}
 		got := "the token " + string(report.Param("progressToken")) + ", which no request had"

@@ -52,6 +52,8 @@ type slowCalls struct {
 	// cancelled was cancelled between the two times, and bystander left alone. control is the ordinary request that came next.
 	cancelled, bystander, control *pending
 	cancellingAt, cancelledAt     time.Time
+	// last is the call that was sent last, for which a server that works in turn needs longest.
+	last *pending
 	// dropped lost its connection after the event lastEventID. It is nil where streams have no ids.
 	dropped     *pending
 	lastEventID string
@@ -100,6 +102,7 @@ func (p *probe) slowCalls() *slowCalls {
 		request := func() *mcp.Request { return p.toolRequest(run.client, tool.tool, tool.arguments) }
 		run.cancelled = p.start(run.client, cancellable(request()))
 		run.bystander = p.start(run.client, withTokenZero(request()))
+		run.last = run.bystander
 		begun := time.Now().Add(briefly + p.listening().latency)
 		if !tool.named {
 			begun = time.Now().Add(tool.took / 4)
@@ -107,7 +110,7 @@ func (p *probe) slowCalls() *slowCalls {
 		switch {
 		case !p.overHTTP():
 			// Over HTTP, the calls of mcp.rpc.isolated are those without a token.
-			p.start(run.client, withoutToken(request()))
+			run.last = p.start(run.client, withoutToken(request()))
 		case !p.revision.Modern() && p.traffic().first(hasEventID) != nil:
 			p.drop(run, p.start(run.client, request()), begun)
 		}
