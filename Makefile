@@ -59,6 +59,7 @@ lint:
 
 interop: build
 	ci/interop/run
+	ci/tour/run
 	ci/grades/run
 
 # Checks pinned third-party servers against the committed table of verdicts.

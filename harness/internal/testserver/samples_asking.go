@@ -82,7 +82,10 @@ func Question() Input {
 
 func askModel(c *Call) (Object, error) { return relay(c, Question()) }
 
-func askRoots(c *Call) (Object, error) { return relay(c, Input{Key: "roots", Method: ListRoots}) }
+// askRoots sends params, which are optional, because the client of the Go SDK 1.8 fails on an input request without them.
+func askRoots(c *Call) (Object, error) {
+	return relay(c, Input{Key: "roots", Method: ListRoots, Params: Object{}})
+}
 
 // relay returns the client's answer as text.
 func relay(c *Call, input Input) (Object, error) {
