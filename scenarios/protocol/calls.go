@@ -88,7 +88,6 @@ func textCopy(p *probe) {
 
 // workingTools cannot blame a server for refusing arguments that were only guessed.
 func workingTools(p *probe) {
-	const codeInternal = -32603
 	calls := slices.DeleteFunc(slices.Clone(p.calls()), call.deferred)
 	if _, found := p.firstCall(anyCall); found {
 		return

@@ -57,7 +57,7 @@ func initializeResult(p *probe) {
 	if !served(greeting) || (offered(greeting) != p.revision && offered(greeting) != "") {
 		p.door.Shared(p.ctx, p.revision)
 	}
-	if faults := shape.Result(p.revision, "initialize", greeting.Result); faults != nil {
+	if faults := p.schemaFaults("initialize", greeting.Result); faults != nil {
 		p.broken(greeting, "protocolVersion, capabilities and serverInfo", faults...)
 	}
 	p.require(offered(greeting) != "", "a protocolVersion", greeting)
@@ -106,7 +106,7 @@ func hasResponse(reply *mcp.Reply) bool {
 func discover(p *probe) {
 	greeting := p.door.Greeting(p.ctx, p.revision)
 	if p.door.Speaks(p.ctx, p.revision) {
-		if faults := shape.Result(p.revision, "server/discover", greeting.Result); faults != nil {
+		if faults := p.schemaFaults("server/discover", greeting.Result); faults != nil {
 			p.broken(greeting, "supportedVersions and capabilities", faults...)
 		}
 		return

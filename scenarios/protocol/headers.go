@@ -70,7 +70,16 @@ func mismatchedHeaders(p *probe) {
 }
 
 func encodedHeaders(p *probe) {
+	others := p.namedAnswers()
+	for _, control := range others {
+		reply := p.withName(control, mcp.Base64Value(control.subject))
+		p.require(served(reply), "a result for "+control.method+" when Mcp-Name is in Base64", reply)
+	}
 	c, found := p.firstCall(anyCall)
+	if !found && others != nil {
+		harness.Note("it was not tried on a tool, as none was called with success; " + nameATool)
+		return
+	}
 	if !found {
 		p.noCall("tool", anyTool)
 	}

@@ -20,12 +20,6 @@ func messages(s *suite) {
 	s.each("mcp.rpc.notification", "does not reply to notifications", notifications)
 	s.each("mcp.rpc.malformed", "refuses broken JSON and invalid envelopes", malformed)
 
-	s.each("mcp.rpc.schema", "sends results that fit the revision's schema", func(p *probe) {
-		p.everyResult("results that fit the schema of "+string(p.revision), func(s step) []string {
-			return shape.Result(p.revision, s.method, s.reply.Result)
-		})
-	})
-
 	s.each("mcp.rpc.unknown-method", "refuses a method that does not exist", func(p *probe) {
 		client := p.shared()
 		reply := p.send(client, client.Request(unknownMethod, nil))

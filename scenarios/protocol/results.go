@@ -1,64 +1,121 @@
 package protocol
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/shape"
-	"example.com/mcpconform/harness/toolschema"
 )
 
 func results(s *suite) {
-	s.each("mcp.error.reserved", "keeps out of the reserved error codes", reservedCodes)
-	s.each("mcp.cache.fields", "says how long and for whom its lists may be cached", cacheFields)
-	s.each("mcp.cache.private", "keeps lists that depend on the caller out of shared caches", privateCache)
+	s.each("mcp.error.reserved", "keeps out of the error codes that MCP reserves", reservedCodes)
+	s.each("mcp.error.application", "keeps out of the error codes that JSON-RPC reserves", applicationCodes)
 
-	s.each("mcp.result.type", "gives every result a resultType", func(p *probe) {
-		// The values of an extension are not known here.
-		extended := len(toolschema.Object(p.door.Shared(p.ctx, p.revision).Server.Capabilities["extensions"])) > 0
-		p.everyResult("resultType complete or input_required", func(s step) []string {
-			resultType, isText := toolschema.Object(s.reply.Result)["resultType"].(string)
-			if resultType == "complete" || resultType == mcp.InputRequired || (isText && extended) {
-				return nil
-			}
-			return []string{fmt.Sprintf("resultType %q", resultType)}
-		})
-	})
+	s.watch("mcp.result.type", "gives every result a resultType",
+		eachResult("resultType complete or input_required, or that of an extension which the client declared", resultTypeFault), useFeatures)
 
-	s.each("mcp.result.server-info", "names itself in every result", func(p *probe) {
-		p.everyResult(mcp.MetaServerInfo+" in _meta", func(s step) []string {
-			if meta, _ := toolschema.Object(s.reply.Result)["_meta"].(mcp.Object); meta[mcp.MetaServerInfo] == nil {
-				return []string{"none"}
+	s.watch("mcp.result.server-info", "names itself in every result",
+		eachResult(mcp.MetaServerInfo+" in _meta", func(_ *probe, r sentResult) string {
+			if info := shape.Member(r.raw, "_meta", mcp.MetaServerInfo); info == nil || info.Kind() == 'n' {
+				return "none"
 			}
-			return nil
-		})
-	})
+			return ""
+		}), useFeatures)
 
 	s.each("mcp.server.no-requests", "sends no requests of its own", func(p *probe) {
-		for _, s := range p.steps() {
-			if i := slices.IndexFunc(s.reply.Messages, func(m mcp.Message) bool { return m.Method != "" && m.ID != nil }); i >= 0 {
+		for _, s := range p.allSteps() {
+			if i := slices.IndexFunc(s.reply.Messages, p.isServerRequest); i >= 0 {
 				p.broken(s.reply, "only responses and notifications", string(s.reply.Messages[i].Raw))
 			}
-			result := toolschema.Object(s.reply.Result)
-			empty := result["resultType"] == mcp.InputRequired && result["inputRequests"] == nil && result["requestState"] == nil
-			p.require(!empty, "inputRequests or requestState with input_required", s.reply)
+			result := s.reply.Result
+			empty := shape.Member(result, "inputRequests").Kind() != '{' && shape.Member(result, "requestState").Kind() != '"'
+			p.require(!empty || shape.Text(result, "resultType") != mcp.InputRequired, "inputRequests or requestState with input_required", s.reply)
 		}
 	})
 }
 
-func reservedCodes(p *probe) {
-	defined := []int{mcp.CodeHeaderMismatch, mcp.CodeMissingCapability, mcp.CodeUnsupportedVersion}
-	refusals := slices.DeleteFunc(slices.Clone(p.steps()), func(s step) bool { return s.reply.Error == nil })
-	if len(refusals) == 0 {
+// isServerRequest leaves a notification that has an id to mcp.rpc.outgoing.
+func (p *probe) isServerRequest(message mcp.Message) bool {
+	return message.IsRequest() && !shape.ServerNotification.Has(p.revision, message.Method)
+}
+
+// allSteps returns the ordinary requests about tools and about the other features.
+func (p *probe) allSteps() []step {
+	steps := slices.Clone(p.steps())
+	for _, a := range p.featureAnswers() {
+		steps = append(steps, step{method: a.method, reply: a.Reply})
+	}
+	return steps
+}
+
+// sentResult is the result of an ordinary request.
+type sentResult struct {
+	method string
+	raw    jsontext.Value
+	record *wire.Entry
+}
+
+// sentResults adds to those of the log the steps, since the log lacks the content of large ones.
+func (p *probe) sentResults(log traffic) []sentResult {
+	var results []sentResult
+	for _, s := range p.steps() {
+		if served(s.reply) {
+			results = append(results, sentResult{s.method, s.reply.Result, s.reply.Record})
+		}
+	}
+	for _, event := range log.results() {
+		results = append(results, sentResult{event.Request.Method, event.Result, event.Record})
+	}
+	return results
+}
+
+func eachResult(want string, fault func(*probe, sentResult) string) judge {
+	return func(p *probe, log traffic) int {
+		var found findings
+		results := p.sentResults(log)
+		for _, r := range results {
+			if got := fault(p, r); got != "" {
+				found.breach(r.record, r.method+": "+got)
+			}
+		}
+		found.report(p, want)
+		return len(results)
+	}
+}
+
+// resultTypeFault knows one extension with a type of its own, since our client declares no other.
+// A task for a client that did not declare it is the subject of ext.tasks.opt-in.
+func resultTypeFault(p *probe, r sentResult) string {
+	switch resultType := shape.Text(r.raw, "resultType"); {
+	case resultType == "complete", resultType == mcp.InputRequired:
+	case resultType == "task" && p.extension(officialPrefix+"tasks") != nil:
+	default:
+		return "resultType " + quoted(resultType)
+	}
+	return ""
+}
+
+// errorSteps ends the scenario if the server sent no error.
+func (p *probe) errorSteps() []step {
+	steps := slices.DeleteFunc(p.allSteps(), func(s step) bool { return s.reply.Error == nil })
+	if len(steps) == 0 {
 		harness.Skipf("the server sent no error")
 	}
-	for _, s := range refusals {
+	return steps
+}
+
+func reservedCodes(p *probe) {
+	defined := []int{mcp.CodeHeaderMismatch, mcp.CodeMissingCapability, mcp.CodeUnsupportedVersion}
+	for _, s := range p.errorSteps() {
 		switch code := s.reply.Error.Code; {
 		case code > -32000 || code < -32099 || slices.Contains(defined, code):
-		case code <= -32020 || code == -32002:
+		case code == codeResourceNotFound && s.method == "resources/read":
+			// This is the subject of mcp.resources.missing.
+		case code <= -32020 || code == codeResourceNotFound:
 			p.broken(s.reply, "no retired code, and none that MCP reserves", s.method+": "+s.reply.String())
 		default:
 			p.warn(s.reply, "no code from -32000 to -32019", s.method+": "+s.reply.String())
@@ -66,56 +123,11 @@ func reservedCodes(p *probe) {
 	}
 }
 
-func cacheScope(reply *mcp.Reply) string {
-	scope, _ := toolschema.Object(reply.Result)["cacheScope"].(string)
-	return scope
-}
-
-func cacheFields(p *probe) {
-	p.everyResult("ttlMs and cacheScope", func(s step) []string {
-		if s.method == "server/discover" || strings.HasSuffix(s.method, "/list") {
-			return shape.Cache(s.reply.Result)
-		}
-		return nil
-	})
-	pages := p.listed().pages
-	for _, page := range pages[1:] {
-		if served(page) && cacheScope(page) != cacheScope(pages[0]) {
-			p.broken(page, "one cacheScope on all pages", cacheScope(pages[0])+", then "+cacheScope(page))
+func applicationCodes(p *probe) {
+	standard := []int{mcp.CodeParse, mcp.CodeInvalidRequest, mcp.CodeMethodNotFound, mcp.CodeInvalidParams, codeInternal}
+	for _, s := range p.errorSteps() {
+		if code := s.reply.Error.Code; code >= -32768 && code < -32099 && !slices.Contains(standard, code) {
+			p.broken(s.reply, "a standard code, or one outside -32768 to -32000", s.method+": "+s.reply.String())
 		}
 	}
-}
-
-func privateCache(p *probe) {
-	mine := p.tools()
-	if cacheScope(mine[0].page) != "public" {
-		return
-	}
-	other := p.door.Dial(p.ctx, p.revision)
-	if !p.overHTTP() || other.Token == "" {
-		harness.Skipf("the list is public, and the server knows only one caller")
-	}
-	// Without a second user, the other caller is a stranger.
-	if other.Token = ""; p.target.SignIn != nil {
-		other.Token = p.target.SignIn.OtherToken
-	}
-	pages := harness.Must(other.ToolPages(p.ctx))
-	if !served(pages[0]) {
-		harness.Skipf("the list is public; comparing it needs a second user (--other-token-env)")
-	}
-	if !sameSet(names(mine), names(toolsOn(pages))) {
-		p.broken(pages[0], "cacheScope private, since another caller gets other tools", "public")
-	}
-}
-
-func names(tools []listedTool) []string {
-	listed := make([]string, len(tools))
-	for i, tool := range tools {
-		listed[i] = tool.Name
-	}
-	return listed
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -73,13 +73,13 @@ func TestTheOfficialSDKGetsItsKnownFindingsAndNoOthers(t *testing.T) {
 	}{
 		"stateful": {
 			p.target(t),
-			[]string{"mcp.http.origin"}, []string{"mcp.rpc.unknown-method", "mcp.session.missing", "compat.session.lost", "compat.http.accept"},
+			[]string{"mcp.http.origin"}, []string{"mcp.rpc.unknown-method", "mcp.tools.malformed-call", "mcp.session.missing", "compat.session.lost", "compat.http.accept"},
 		},
 		"stateless": {
 			p.target(t, "-stateless"),
-			[]string{"mcp.http.origin", "mcp.header.base64"}, []string{"mcp.rpc.unknown-method", "compat.http.accept"},
+			[]string{"mcp.http.origin", "mcp.header.base64"}, []string{"mcp.rpc.unknown-method", "mcp.tools.malformed-call", "compat.http.accept"},
 		},
-		"stdio": {p.stdio(), []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed"}},
+		"stdio": {p.stdio(), []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed", "mcp.tools.malformed-call"}},
 	} {
 		g, ids := NewWithT(t), check(t, test.target)
 		g.Expect(ids[report.Error]).To(BeEmpty(), name)

@@ -129,3 +129,11 @@ func altered(state string) string {
 	}
 	return string(characters)
 }
+
+func names(tools []listedTool) []string {
+	listed := make([]string, len(tools))
+	for i, tool := range tools {
+		listed[i] = tool.Name
+	}
+	return listed
+}

@@ -52,13 +52,6 @@ func (p *probe) otherRequests(client *mcp.Client) []*mcp.Request {
 	if p.declares("tools") {
 		requests = append(requests, client.ToolRequest(unknownTool, nil), badCursor(client))
 	}
-	if p.revision.Modern() && p.declares("prompts") {
-		requests = append(requests, client.Request("prompts/list", nil))
-	}
-	if p.revision.Modern() && p.declares("resources") {
-		requests = append(requests, client.Request("resources/list", nil), client.Request("resources/templates/list", nil),
-			client.Request("resources/read", mcp.Object{"uri": "mcpconform://no-such-resource"}))
-	}
 	return requests
 }
 
@@ -66,22 +59,10 @@ func badCursor(client *mcp.Client) *mcp.Request {
 	return client.Request("tools/list", mcp.Object{"cursor": "mcpconform-no-such-cursor"})
 }
 
-// everyResult breaks on the first result of the sample that has faults.
-func (p *probe) everyResult(want string, faults func(step) []string) {
-	for _, s := range p.steps() {
-		if !served(s.reply) {
-			continue
-		}
-		if found := faults(s); found != nil {
-			p.broken(s.reply, want, prefixed(s.method, found)...)
-		}
-	}
-}
-
 func prefixed(prefix string, lines []string) []string {
-	marked := make([]string, len(lines))
-	for i, line := range lines {
-		marked[i] = prefix + ": " + line
+	var marked []string
+	for _, line := range lines {
+		marked = append(marked, prefix+": "+line)
 	}
 	return marked
 }
