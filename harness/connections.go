@@ -12,7 +12,8 @@ import (
 type connections struct {
 	traffic mcp.Traffic
 	// kept are those that last until the run ends, beside the shared ones.
-	kept []*mcp.Client
+	kept   []*mcp.Client
+	spares mcp.Spares
 }
 
 // Traffic returns the ordered log of every connection made through the door.
@@ -29,7 +30,7 @@ func (d *Door) DialKept(ctx context.Context, revision mcp.Revision) *mcp.Client 
 func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
 	config := mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true}
 	if d.Transport == Stdio {
-		config.Command = d.target.Command
+		config.Command, config.Spares = d.target.Command, &d.spares
 		return config, nil
 	}
 	token, err := d.target.bearer(ctx)
@@ -43,6 +44,7 @@ func (c *connections) closeAll(ctx context.Context, shared []*mcp.Client) {
 	for _, client := range slices.Concat(shared, c.kept) {
 		closing.Go(func() { client.Close(ctx) })
 	}
+	closing.Go(c.spares.Close)
 	closing.Wait()
 	c.kept = nil
 }

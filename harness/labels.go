@@ -17,6 +17,7 @@ const (
 	revisionLabel  = "revision:"
 	transportLabel = "transport:"
 	browserLabel   = "browser"
+	preparingLabel = "preparing"
 )
 
 // Checks names the requirements that a scenario proves. Each gets its verdict.
@@ -34,6 +35,9 @@ func In(revision mcp.Revision) ginkgo.Labels { return ginkgo.Label(revisionLabel
 
 // Browser marks a scenario that needs Chromium. Where the variable CI is set, skipping it fails.
 func Browser() ginkgo.Labels { return ginkgo.Label(browserLabel) }
+
+// Preparing marks a scenario that only starts what a later one of the same requirement judges. It gets no verdict.
+func Preparing() ginkgo.Labels { return ginkgo.Label(preparingLabel) }
 
 // Each declares the scenario once for each revision of the requirement.
 func Each(id, title string, body func(ginkgo.SpecContext, mcp.Revision)) {

@@ -177,7 +177,7 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 	ids := labelValues(spec.Labels(), idLabel)
 	for _, id := range ids {
 		rule := requirement(id)
-		if !s.selects(rule) {
+		if !s.selects(rule) || slices.Contains(spec.Labels(), preparingLabel) {
 			continue
 		}
 		result, revisions := judge(spec, rule, os.Getenv("CI") != ""), s.standsFor(ctx, spec, rule)

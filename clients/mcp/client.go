@@ -24,6 +24,8 @@ type Config struct {
 	// Token is sent as a Bearer credential.
 	Token   string
 	Command *Command
+	// Spares, if set, has copies of Command that were started ahead.
+	Spares *Spares
 	// Revision is the one to speak. If it is empty, Connect agrees on the newest possible.
 	Revision Revision
 	// Traffic, if set, gets every message of the connection.
@@ -106,7 +108,7 @@ func Dial(config Config) (*Client, error) {
 		}
 		client.transport = &streamable{url: config.URL, client: config.HTTP}
 	case config.Command != nil:
-		process, err := start(config.Command)
+		process, err := config.Spares.take(config.Command)
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ func compatibility(s *suite) {
 	s.each("compat.rpc.forms", "serves requests in the forms that real clients give them", realForms)
 
 	s.once("compat.rpc.loose-keys", "does not read Method as method", func(p *probe) {
-		client := p.own()
+		client := p.scratch()
 		request := p.ordinary(client)
 		request.Body = bytes.Replace(harness.Must(request.Encode()), []byte(`"method"`), []byte(`"Method"`), 1)
 		reply := p.try(client, request, briefly)

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"context"
 	"net/http"
 
 	"example.com/mcpconform/clients/mcp"
@@ -13,6 +14,26 @@ func (p *probe) shared() *mcp.Client { return p.controlled(p.door.Shared(p.ctx, 
 
 // own returns a new connection, after its control, for a probe that could harm one.
 func (p *probe) own() *mcp.Client { return p.controlled(p.door.Connect(p.ctx, p.revision)) }
+
+// scratch is own for a probe that leaves nothing running. On stdio, where a start is slow, such probes
+// share a process for as long as it passes the control.
+func (p *probe) scratch() *mcp.Client {
+	if p.overHTTP() {
+		return p.own()
+	}
+	kept := memo(p, "scratch", func() **mcp.Client { return new(*mcp.Client) })
+	if *kept == nil || !p.healthy(*kept) {
+		*kept = p.another()
+	}
+	return p.controlled(*kept)
+}
+
+func (p *probe) healthy(client *mcp.Client) bool {
+	ctx, cancel := context.WithTimeout(wire.WithLog(p.ctx, &wire.Log{}), patiently)
+	defer cancel()
+	reply, err := client.Call(ctx, p.ordinaryMethod(), nil)
+	return err == nil && served(reply)
+}
 
 // controlled makes sure that the ordinary request works, so that a refusal of the probe means something.
 func (p *probe) controlled(client *mcp.Client) *mcp.Client {

@@ -4,7 +4,7 @@ import "example.com/mcpconform/harness"
 
 // coreTopics are the checks on messages, the handshake, tools and the transport itself.
 func coreTopics(over harness.Transport) []func(*suite) {
-	topics := []func(*suite){handshake, messages, tools, toolCalls, metadata, results, state, eras, toolCompatibility, compatibility}
+	topics := []func(*suite){handshake, batches, messages, tools, toolCalls, metadata, results, state, eras, toolCompatibility, compatibility}
 	if over == harness.HTTP {
 		return append(topics, transport, headers, sessions, httpCompatibility)
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -38,17 +39,6 @@ func messages(s *suite) {
 		} else {
 			p.requireError(reply, "ping, which this revision removed", http.StatusNotFound, mcp.CodeMethodNotFound)
 		}
-	})
-
-	s.each("mcp.rpc.batch", "answers every request of a batch", func(p *probe) {
-		if reply, answered := p.batch(); answered < 2 {
-			p.broken(reply, "results for both requests", fmt.Sprintf("results for %d; %s", answered, reply))
-		}
-	})
-
-	s.each("mcp.rpc.batch-refused", "receives a batch", func(p *probe) {
-		_, answered := p.batch()
-		harness.Note("%d of 2 requests were served", answered)
 	})
 }
 
@@ -112,16 +102,17 @@ func cancellation(client *mcp.Client) *mcp.Request {
 
 func notifications(p *probe) {
 	client := p.shared()
-	for _, notification := range []*mcp.Request{cancellation(client), client.Notification("notifications/"+unknownMethod, nil)} {
-		reply := p.try(client, notification, briefly)
+	for i, notification := range []*mcp.Request{cancellation(client), client.Notification("notifications/"+unknownMethod, nil)} {
+		// One wait serves both, since a late response to either is as wrong.
+		reply := p.try(client, notification, time.Duration(i)*briefly)
 		// HTTP may refuse a notification with an error status and an error that has no id.
 		refused := reply.Status >= http.StatusBadRequest && anonymous(reply.Message)
-		p.require(reply.Raw == nil || refused, "no response to "+notification.Method, reply)
+		p.require(reply.Raw == nil || refused, "no response to a notification", reply)
 	}
 }
 
 func malformed(p *probe) {
-	client := p.own()
+	client := p.scratch()
 	for _, fault := range []struct {
 		what, old, spoilt string
 		code              int
@@ -131,7 +122,7 @@ func malformed(p *probe) {
 		{"a number as the method", `"method":"` + p.ordinaryMethod() + `"`, `"method":1`, mcp.CodeInvalidRequest},
 	} {
 		if exited(client) {
-			client = p.own()
+			client = p.scratch()
 		}
 		request := p.ordinary(client)
 		request.Body = []byte(strings.Replace(string(harness.Must(request.Encode())), fault.old, fault.spoilt, 1))
@@ -150,29 +141,4 @@ func malformed(p *probe) {
 			p.broken(reply, want, reply.String())
 		}
 	}
-}
-
-// batch sends two requests around a notification, and counts their results.
-func (p *probe) batch() (*mcp.Reply, int) {
-	client := p.own()
-	first, second := p.ordinary(client), p.ordinary(client)
-	batch := harness.Must(client.Batch(first, cancellation(client), second))
-	batch.ID, batch.Header = second.ID, second.Header
-	grace := briefly
-	if p.revision == mcp.Rev20250326 {
-		grace = patiently
-	}
-	reply := p.try(client, batch, grace)
-	count := func(reply *mcp.Reply) (answered int) {
-		for _, id := range []jsontext.Value{first.ID, second.ID} {
-			if slices.ContainsFunc(reply.Messages, func(m mcp.Message) bool { return m.Answers(id) && m.Error == nil }) {
-				answered++
-			}
-		}
-		return answered
-	}
-	if !p.overHTTP() && count(reply) == 1 {
-		absorb(reply, harness.Must(client.Process.Exchange(p.ctx, "", grace, func(more *mcp.Reply) bool { return count(more) > 0 })))
-	}
-	return reply, count(reply)
 }

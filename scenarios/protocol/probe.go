@@ -3,7 +3,6 @@ package protocol
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -65,41 +64,6 @@ func (p *probe) send(client *mcp.Client, request *mcp.Request) *mcp.Reply {
 
 // timeout is the wait for an answer on stdio.
 func (p *probe) timeout() time.Duration { return cmp.Or(p.target.Command.Timeout, wire.DefaultTimeout) }
-
-// try sends a request and returns a reply without a response if a stdio server
-// ignores it. It knows that by a later request being answered, and grace passing.
-func (p *probe) try(client *mcp.Client, request *mcp.Request, grace time.Duration) *mcp.Reply {
-	if p.overHTTP() {
-		return p.meant(harness.Must(client.Send(p.ctx, request)))
-	}
-	// The answer to an unreadable request has no id.
-	answers := func(m mcp.Message) bool { return m.Answers(request.ID) || (m.IsResponse() && anonymous(m)) }
-	answered := func(reply *mcp.Reply) bool { return slices.ContainsFunc(reply.Messages, answers) }
-	reply := harness.Must(client.Process.Exchange(p.ctx, string(harness.Must(request.Encode())), briefly/5, answered))
-	prompt := len(reply.Messages)
-	if !answered(reply) {
-		later, err := client.Send(p.ctx, p.ordinary(client))
-		if !errors.Is(err, mcp.ErrExited) {
-			harness.Try(err)
-		}
-		absorb(reply, later)
-	}
-	if !answered(reply) {
-		absorb(reply, harness.Must(client.Process.Exchange(p.ctx, "", grace, answered)))
-	}
-	if i := slices.IndexFunc(reply.Messages, answers); i >= 0 {
-		reply.Message = reply.Messages[i]
-		if i >= prompt {
-			// A report must not show a late answer as none.
-			reply.Record.Receive(reply.Raw)
-		}
-	}
-	return reply
-}
-
-func absorb(reply, later *mcp.Reply) {
-	reply.Messages, reply.Junk = append(reply.Messages, later.Messages...), append(reply.Junk, later.Junk...)
-}
 
 func anonymous(message mcp.Message) bool { return message.ID == nil || message.ID.Kind() == 'n' }
 

@@ -24,20 +24,20 @@ func stdio(s *suite) {
 	s.each("mcp.stdio.framing", "writes nothing but messages to stdout, one a line", framing)
 	s.once("compat.stdio.pipe", "answers all it has read before it exits", oneShotPipe)
 
-	s.each("mcp.stdio.eof", "exits when its stdin closes", func(p *probe) {
-		process := p.own().Process
-		process.CloseInput()
-		if !process.ExitsWithin(exitLimit) {
-			harness.Broken("an exit", fmt.Sprint("still running after ", exitLimit))
-		}
-	})
-
 	s.once("compat.stdio.long-line", "reads a long line", func(p *probe) {
-		client := p.own()
+		client := p.scratch()
 		request := p.ordinary(client)
 		request.Body = bytes.Replace(harness.Must(request.Encode()), []byte(","), []byte(","+strings.Repeat(" ", longLine)), 1)
 		reply := p.send(client, request)
 		p.require(served(reply), "a result for a line of 256 KiB", reply)
+	})
+
+	s.each("mcp.stdio.eof", "exits when its stdin closes", func(p *probe) {
+		process := p.scratch().Process
+		process.CloseInput()
+		if !process.ExitsWithin(exitLimit) {
+			harness.Broken("an exit", fmt.Sprint("still running after ", exitLimit))
+		}
 	})
 }
 

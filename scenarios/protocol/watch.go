@@ -3,8 +3,11 @@ package protocol
 import (
 	"slices"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/catalogue"
 )
 
 // traffic is a part of the ordered log of one revision on one transport.
@@ -41,6 +44,17 @@ func (s *suite) watch(id, title string, rule judge, sources ...func(*probe)) {
 // late declares a scenario that runs after the ordinary probes, to judge what was started earlier.
 func (s *suite) late(id, title string, body func(*probe)) {
 	s.stages[lateProbes] = append(s.stages[lateProbes], func() { s.each(id, title, body) })
+}
+
+// ahead declares work that is done in its turn for a late scenario, so that others run during its wait.
+// It keeps what it starts in a memo. If it fails, the late scenario tries again and reports that.
+func (s *suite) ahead(id string, start func(*probe)) {
+	rule, _ := catalogue.Lookup(id)
+	for _, revision := range rule.Revisions() {
+		ginkgo.It("prepares", harness.Checks(id), harness.In(revision), harness.Preparing(), func(ctx ginkgo.SpecContext) {
+			start(&probe{suite: s, ctx: ctx, revision: revision})
+		})
+	}
 }
 
 // traffic returns the log so far.
