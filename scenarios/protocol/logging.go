@@ -164,21 +164,34 @@ func (p *probe) logsAgain(c call, unwanted func(*mcp.Event) bool, change func(*m
 
 func logThreshold(p *probe) {
 	p.needLogging()
-	c := p.loggingCall(isMinorLog)
-	change := func(request *mcp.Request) { request.Meta()[mcp.MetaLogLevel] = highestLevel }
-	if !p.revision.Modern() {
-		client := p.door.Shared(p.ctx, p.revision)
-		if reply := p.setLevel(client, highestLevel); !served(reply) {
-			harness.Untested("", "the level could not be set: %s", reply)
-		}
-		defer func() {
-			_, _ = client.Call(wire.WithLog(p.ctx, &wire.Log{}), "logging/setLevel", mcp.Object{"level": "debug"})
-		}()
-		change = func(*mcp.Request) {}
+	if !p.revision.Modern() && p.overHTTP() && p.door.Shared(p.ctx, p.revision).SessionID == "" {
+		harness.Skipf("without a session, the server cannot tell whose level was set")
 	}
-	if event := p.logsAgain(c, isMinorLog, change); event != nil {
+	c := p.loggingCall(isMinorLog)
+	find := func() *mcp.Event { return p.logBelowLevel(c) }
+	var event *mcp.Event
+	if c.took < slowEnough {
+		event = find()
+	} else {
+		event = oncePerEra(p, "log below the level", find)
+	}
+	if event != nil {
 		p.brokenAt(event, "no log below the level "+highestLevel, string(event.Params))
 	}
+}
+
+func (p *probe) logBelowLevel(c call) *mcp.Event {
+	if p.revision.Modern() {
+		return p.logsAgain(c, isMinorLog, func(request *mcp.Request) { request.Meta()[mcp.MetaLogLevel] = highestLevel })
+	}
+	client := p.door.Shared(p.ctx, p.revision)
+	if reply := p.setLevel(client, highestLevel); !served(reply) {
+		harness.Untested("", "the level could not be set: %s", reply)
+	}
+	defer func() {
+		_, _ = client.Call(wire.WithLog(p.ctx, &wire.Log{}), "logging/setLevel", mcp.Object{"level": "debug"})
+	}()
+	return p.logsAgain(c, isMinorLog, func(*mcp.Request) {})
 }
 
 func logOptIn(p *probe) {

@@ -34,6 +34,8 @@ type resumption struct {
 	// from is that event. own asks in the same session, and stranger, if there are sessions, in another.
 	from          *mcp.Event
 	own, stranger *pending
+	// namesake is the answer to a ping that the other session sent under the id of first.
+	namesake *mcp.Reply
 }
 
 func (p *probe) resume(client *mcp.Client, lastEventID string) *pending {
@@ -59,8 +61,16 @@ func (p *probe) resumption() *resumption {
 		if run.from = p.about(run.first).first(hasEventID); run.from == nil {
 			return run
 		}
+		if client.SessionID != "" {
+			other := p.otherClient()
+			ping := other.Request("ping", nil)
+			ping.ID = run.first.Sent().ID
+			run.namesake = harness.Must(other.Send(p.ctx, ping))
+		}
 		run.own = p.resume(client, run.from.EventID)
 		if client.SessionID != "" {
+			// A server may hand the stream to whoever asked last, so its owner comes first.
+			_, _ = p.waitUntil(p.soonAfter(run.own), run.own.Opened)
 			run.stranger = p.resume(p.otherClient(), run.from.EventID)
 		}
 		return run
@@ -101,17 +111,25 @@ func replays(p *probe) {
 }
 
 func replaysOwn(p *probe) {
+	const want = "only the events of the stream that is resumed"
 	run := p.resumption()
-	if run.stranger != nil {
-		for _, request := range []*pending{run.first, run.second} {
-			if reply, response := p.replayed(run.stranger, request, p.soonAfter(run.stranger)); response != nil {
-				p.broken(reply, "nothing of another session", "the response that another session got to its "+request.Sent().Method)
-			}
-		}
-	}
 	reply, response := p.replayed(run.own, run.second, p.soonAfter(run.own))
 	if response != nil {
-		p.broken(reply, "only the events of the stream that is resumed", fmt.Sprintf("the response to %s, which had its own stream", response.ID))
+		p.broken(reply, want, fmt.Sprintf("the response to %s, which had its own stream", response.ID))
+	}
+	if run.stranger != nil {
+		own, _ := p.finished(run.first)
+		theirs := typed(run.namesake.Result)
+		for _, message := range reply.Messages {
+			if message.Answers(own.ID) && message.Result != nil && typed(message.Result) == theirs && typed(own.Result) != theirs {
+				p.broken(reply, want, "the response that another session got to its own request with the same id")
+			}
+		}
+		// The text does not forbid this, and the event id may be as hard to guess as that of the session.
+		if leak, response := p.replayed(run.stranger, run.first, p.soonAfter(run.stranger)); response != nil {
+			p.warn(leak, "nothing for another session that names the event", "the response to "+run.first.Sent().Method)
+			return
+		}
 	}
 	if !isEventStream(reply) {
 		harness.Skipf("the server resumes no stream (GET got %d)", reply.Status)

@@ -64,8 +64,11 @@ func listenClosing(p *probe, _ traffic) (seen int) {
 	const want = "a complete result with the subscription's id, or notifications/cancelled, at the end of a subscription"
 	for _, s := range p.acceptedSubscriptions() {
 		log := p.about(s.pending)
-		cancelled := p.traffic().fromServer(cancelMethod).first(func(e *mcp.Event) bool { return typed(e.Param("requestId")) == typed(s.Sent().ID) })
+		cancelled := p.traffic().first(func(e *mcp.Event) bool {
+			return e.Method == cancelMethod && e.Connection == s.Sent().Connection && typed(e.Param("requestId")) == typed(s.Sent().ID)
+		})
 		switch response, closed := log.first(isResponse), log.first(closedByServer); {
+		case cancelled != nil && cancelled.From == mcp.FromClient:
 		case cancelled != nil:
 			seen++
 		case response != nil:

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"example.com/mcpconform/harness/internal/testserver"
 )
 
@@ -92,6 +95,13 @@ var eventFaults = []Fault{
 		Name: "replays-to-any-session", Breaks: "mcp.sse.resume-own", Unnamed: true, Revisions: nov25,
 		Summary: "replays a stream to any session that knows one of its event ids",
 		Apply:   replaysFromOneLog(func(_ string, resumed, other *stream) bool { return resumed == other }),
+	},
+	{
+		Name: "streams-named-by-id", Breaks: "mcp.sse.resume-own", Unnamed: true, Revisions: nov25,
+		Summary: "stores the streams of all sessions under the ids of their requests",
+		Apply: replaysFromOneLog(func(asker string, resumed, other *stream) bool {
+			return resumed.Session.ID == asker && answeredID(resumed) == answeredID(other)
+		}),
 	},
 	{
 		Name: "only-stateless", Only: ofStreams, Unnamed: true,
@@ -250,6 +260,16 @@ func viaAnotherCall(m *message, send func(*message)) {
 		m.Stream = streams[at]
 	}
 	send(m)
+}
+
+// answeredID returns the id in the last event of a stream.
+func answeredID(s *stream) string {
+	var response struct {
+		ID jsontext.Value `json:"id"`
+	}
+	events := s.Events()
+	_ = json.Unmarshal([]byte(events[len(events)-1].Data), &response) // An event without data has none.
+	return string(response.ID)
 }
 
 // replaysFromOneLog keeps all events together, and replays the later ones of each stream that suits
