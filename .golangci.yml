@@ -46,9 +46,9 @@ linters:
             - { pkg: example.com/mcpconform/scenarios, desc: the server knows nothing of what checks it }
             - { pkg: example.com/mcpconform/clients, desc: the server shares no protocol code with what checks it }
         stranger:
-          files: ["$all", "!**/server/**", "!**/harness/reference/**"]
+          files: ["$all", "!**/server/**", "!**/harness/reference/**", "!**/harness/internal/obop/**"]
           deny:
-            - { pkg: example.com/mcpconform/server, desc: only harness/reference starts the server; the rest sees the wire }
+            - { pkg: example.com/mcpconform/server, desc: only harness/reference and harness/internal/obop start the server; the rest sees the wire }
         scenarios:
           files: ["$all", "!**/scenarios/**", "!**/harness/cmd/**"]
           deny:

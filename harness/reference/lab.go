@@ -4,8 +4,6 @@ package reference
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +12,7 @@ import (
 	"sync"
 
 	"example.com/mcpconform/harness/database"
+	"example.com/mcpconform/harness/internal/obop"
 	"example.com/mcpconform/server"
 )
 
@@ -42,11 +41,9 @@ func Open(ctx context.Context, choice string) (*Lab, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("making a working folder: %w", err), engine.Close())
 	}
-	var key [32]byte
-	_, _ = rand.Read(key[:]) // documented never to fail
 	return &Lab{
 		engine:    engine,
-		secretKey: hex.EncodeToString(key[:]),
+		secretKey: obop.NewSecretKey(),
 		folder:    folder,
 		templates: map[bool]*database.Database{},
 		servers:   map[*Server]struct{}{},
@@ -95,23 +92,14 @@ func (l *Lab) newTemplate(ctx context.Context, demo bool) (*database.Database, e
 	if err != nil {
 		return nil, err
 	}
-	obop, err := server.New(ctx, l.config(db))
+	template, err := server.New(ctx, l.config(db))
 	if err != nil {
 		return nil, err
 	}
 	if demo {
-		err = obop.LoadDemo(ctx)
+		err = template.LoadDemo(ctx)
 	}
-	return db, errors.Join(err, obop.Close())
+	return db, errors.Join(err, template.Close())
 }
 
-// config lifts the defaults that would make scenarios depend on each other, since all come
-// from one address, or make every administrator enrol a second factor first. Passwords are hashed
-// in 64 KiB, since the full cost would be half of a run's time.
-func (l *Lab) config(db *database.Database) Config {
-	config := server.DefaultConfig()
-	config.DatabaseURL, config.SecretKey = db.URL, l.secretKey
-	config.RequireMFAForAdmins, config.OAuthRateLimits, config.Mail.RateLimits = false, false, false
-	config.PasswordMemoryKiB = 64
-	return config
-}
+func (l *Lab) config(db *database.Database) Config { return obop.Lenient(db.URL, l.secretKey) }

@@ -5,19 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"example.com/mcpconform/harness/database"
+	"example.com/mcpconform/harness/internal/obop"
 	"example.com/mcpconform/server"
 )
 
 // Config is the reference server's configuration.
 type Config = server.Config
+
+// Clock is a server's only source of time. It runs with the real one until it is moved.
+type Clock = obop.Clock
 
 // Options says how one server differs from the usual.
 type Options struct {
@@ -100,19 +101,13 @@ func (s *Server) boot(ctx context.Context) error {
 }
 
 func (s *Server) listen(ctx context.Context, port uint16, handler http.Handler) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", port))
+	address, stopListening, err := obop.Listen(ctx, port, handler, s.config.Logger.Handler())
 	if err != nil {
 		return fmt.Errorf("starting the reference server: %w", err)
 	}
-	s.URL = "http://" + strings.Replace(listener.Addr().String(), "127.0.0.1", "localhost", 1)
-	web := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelError),
-	}
-	go func() { _ = web.Serve(listener) }() // ends with ErrServerClosed
+	s.URL = address
 	s.stop = sync.OnceValue(func() error {
-		err := web.Close()
+		err := stopListening()
 		if obop := s.obop.Load(); obop != nil {
 			err = errors.Join(err, obop.Close())
 		}

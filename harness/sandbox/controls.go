@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/mcpconform/clients/mcp"
-	"example.com/mcpconform/harness/fault"
-	"example.com/mcpconform/harness/reference"
+	"example.com/mcpconform/harness/internal/clientcheck"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 const (
@@ -97,7 +97,7 @@ func (s *Sandbox) ExpireTokens(ctx context.Context) error {
 		if !slices.Contains(tokens, now.token) {
 			return "Tokens expired. The next request gets 401, and the client should refresh.", nil
 		}
-		now.token, err = s.server.AgentToken(ctx, reference.Person{Name: s.User}, groups...)
+		now.token, err = s.server.AgentToken(ctx, s.User, groups, "")
 		return "Tokens expired, and the next request gets 401. The page shows a new bearer token.", err
 	})
 }
@@ -179,7 +179,7 @@ func span(d time.Duration) string {
 // Quirks lists the names that SetQuirks takes.
 func Quirks() []string {
 	var names []string
-	for _, quirk := range fault.Quirks() {
+	for _, quirk := range clientcheck.Quirks() {
 		names = append(names, quirk.Name)
 	}
 	slices.Sort(names)
@@ -193,15 +193,19 @@ func (s *Sandbox) SetQuirks(names ...string) error {
 			return fmt.Errorf("there is no quirk named %q; there are %s", name, strings.Join(Quirks(), ", "))
 		}
 	}
-	chosen := slices.DeleteFunc(fault.Quirks(), func(quirk fault.Fault) bool { return !slices.Contains(names, quirk.Name) })
 	return s.change(func(now *state) (string, error) {
-		s.proxy.Set(chosen...)
+		s.setQuirks(names)
 		now.quirks = slices.Compact(slices.Sorted(slices.Values(names)))
 		return "Quirks: " + cmp.Or(strings.Join(now.quirks, ", "), "none") + ".", nil
 	})
 }
 
-// Clear forgets the conversation so far, and with it the verdicts. Clients stay connected.
+func (s *Sandbox) setQuirks(names []string) {
+	chosen := slices.DeleteFunc(clientcheck.Quirks(), func(quirk proxy.Fault) bool { return !slices.Contains(names, quirk.Name) })
+	s.proxy.Set(append(chosen, proxy.Fault{Wrap: clientcheck.Negotiating})...)
+}
+
+// Clear puts the conversation so far aside, and with it the verdicts. Clients stay connected.
 func (s *Sandbox) Clear() {
 	_ = s.change(func(now *state) (string, error) { // cannot fail
 		now.cleared, now.notes = s.lastNumber(), nil

@@ -1,20 +1,19 @@
 package sandbox
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"example.com/mcpconform/clients/wire"
-	"example.com/mcpconform/harness/grade"
-	"example.com/mcpconform/harness/report"
+	"example.com/mcpconform/harness/internal/clientcheck"
 )
 
 // snapshot is the sandbox at one moment. Its exchanges are as sent: pass them through secrets.
 type snapshot struct {
 	state
-	grade.Conversation
+	clientcheck.Conversation
+	// clients hold the exchanges before Clear too, without which the later ones cannot be judged.
+	clients []clientcheck.Client
 	secrets *wire.Secrets
 	// forgotten counts the exchanges since Clear that the recorder had no room for.
 	forgotten int
@@ -25,19 +24,13 @@ func (s *Sandbox) snapshot() snapshot {
 	now.Conversation, now.secrets = s.secrets.read(&s.recorder)
 	now.secrets.Add("token", now.token)
 	now.secrets.Add("password", s.Password)
-	now.Exchanges = slices.DeleteFunc(now.Exchanges, func(e grade.Exchange) bool { return e.Number <= now.cleared })
+	now.Cleared = now.cleared
+	now.clients = now.ByClient()
+	now.Exchanges = slices.DeleteFunc(now.Exchanges, func(e clientcheck.Exchange) bool { return e.Number <= now.cleared })
 	if len(now.Exchanges) > 0 {
 		now.forgotten = now.Exchanges[0].Number - now.cleared - 1
 	}
 	return now
-}
-
-func (now snapshot) verdicts() []grade.Verdict {
-	verdicts := grade.Grade(now.Conversation)
-	for i := range verdicts {
-		verdicts[i].Redact(now.secrets)
-	}
-	return verdicts
 }
 
 // secretBook learns the secrets of each exchange once, so that labels stay the same from one look
@@ -50,7 +43,7 @@ type secretBook struct {
 	began   int
 }
 
-func (b *secretBook) read(recorder *grade.Recorder) (grade.Conversation, *wire.Secrets) {
+func (b *secretBook) read(recorder *clientcheck.Recorder) (clientcheck.Conversation, *wire.Secrets) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	conversation := recorder.Conversation()
@@ -78,33 +71,4 @@ func (s *Sandbox) Conversation() []wire.Exchange {
 		exchanges[i] = now.secrets.RedactExchange(e.Exchange)
 	}
 	return exchanges
-}
-
-// Verdicts grades the conversation so far. A requirement that it has not put to the test has none.
-func (s *Sandbox) Verdicts() []report.Result {
-	var results []report.Result
-	for _, verdict := range s.snapshot().verdicts() {
-		results = append(results, verdict.Result)
-	}
-	return results
-}
-
-// Check returns an error that shows each failed requirement, with its exchanges and the usual fix.
-// A conversation that tested nothing, or that was too long to keep, is an error too.
-func (s *Sandbox) Check() error {
-	now := s.snapshot()
-	verdicts := now.verdicts()
-	var failures []error
-	for _, verdict := range verdicts {
-		if verdict.Status == report.Fail {
-			failures = append(failures, errors.New(verdict.String()))
-		}
-	}
-	if len(verdicts) == 0 {
-		failures = append(failures, errors.New("the client has done nothing that can be graded"))
-	}
-	if now.forgotten > 0 {
-		failures = append(failures, fmt.Errorf("the first %d exchanges were forgotten ungraded: call Check and Clear more often", now.forgotten))
-	}
-	return errors.Join(failures...)
 }

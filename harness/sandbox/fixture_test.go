@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -97,4 +98,20 @@ func (f *fixture) trail() []string {
 		trail = append(trail, fmt.Sprint(e.Status, " ", path))
 	}
 	return trail
+}
+
+// rule is what the page says of a requirement.
+func (f *fixture) rule(id string) string {
+	return regexp.MustCompile(`(?s)<details id="` + id + `".*?</details>`).FindString(f.read(""))
+}
+
+// dial opens a session as a program of that name, on connections of its own.
+func (f *fixture) dial(program string) *mcp.Client {
+	web := wire.NewClient(wire.Options{Origin: f.URL, Header: http.Header{"User-Agent": {program}}})
+	return must(mcp.Connect(f.t.Context(), mcp.Config{URL: f.URL, Token: f.Token(), Revision: mcp.Rev20251125, HTTP: web}))
+}
+
+func (f *fixture) press(address, form string, header http.Header) *wire.Response {
+	header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return f.do(wire.Request{Method: http.MethodPost, URL: address, Header: header, Body: []byte(form)})
 }

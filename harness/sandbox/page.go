@@ -12,15 +12,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"example.com/mcpconform/harness/grade"
+	"example.com/mcpconform/harness/internal/clientcheck"
 	"example.com/mcpconform/harness/transcript"
 )
 
 const (
 	pagePrefix = "/sandbox/"
-	maxForm    = 4 << 10
 
 	contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -47,23 +45,7 @@ func (s *Sandbox) newPage() (string, http.Handler) {
 	for _, name := range []string{"live.js", "style.css"} {
 		mux.HandleFunc("GET "+path+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "page/"+name) })
 	}
-	for name, press := range map[string]button{
-		"expire":  func(r *http.Request) error { return s.ExpireTokens(r.Context()) },
-		"drop":    func(*http.Request) error { s.DropSessions(); return nil },
-		"clear":   func(*http.Request) error { s.Clear(); return nil },
-		"approve": func(r *http.Request) error { return s.Approve(r.Context(), r.PostForm.Get("plan")) },
-		"reject":  func(r *http.Request) error { return s.Reject(r.Context(), r.PostForm.Get("plan")) },
-		"quirks":  func(r *http.Request) error { return s.SetQuirks(r.PostForm["quirk"]...) },
-		"advance": func(r *http.Request) error {
-			by, err := time.ParseDuration(r.PostForm.Get("by"))
-			if err != nil {
-				return fmt.Errorf("by must be a duration such as 90m: %w", err)
-			}
-			return s.Advance(by)
-		},
-	} {
-		mux.Handle("POST "+path+name, press)
-	}
+	s.mountAPI(mux, path)
 	return path, guard(path, mux)
 }
 
@@ -90,22 +72,6 @@ func guard(path string, page http.Handler) http.Handler {
 	})
 }
 
-// button answers 204, or 400 with the reason.
-type button func(*http.Request) error
-
-func (press button) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-	err := r.ParseForm()
-	if err == nil {
-		err = press(r)
-	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	w.WriteHeader(http.StatusNoContent)
-}
-
 // showPage costs nothing while the script asks and nothing has changed.
 func (s *Sandbox) showPage(w http.ResponseWriter, r *http.Request) {
 	version := strconv.Quote(fmt.Sprint(s.changes.Load()))
@@ -119,7 +85,7 @@ func (s *Sandbox) showPage(w http.ResponseWriter, r *http.Request) {
 
 func (s *Sandbox) showStep(w http.ResponseWriter, r *http.Request) {
 	now := s.snapshot()
-	at := slices.IndexFunc(now.Exchanges, func(e grade.Exchange) bool { return strconv.Itoa(e.Number) == r.PathValue("number") })
+	at := slices.IndexFunc(now.Exchanges, func(e clientcheck.Exchange) bool { return strconv.Itoa(e.Number) == r.PathValue("number") })
 	if at < 0 {
 		http.Error(w, "That exchange is no longer kept.", http.StatusNotFound)
 		return

@@ -18,11 +18,6 @@ import (
 	"example.com/mcpconform/harness/sandbox"
 )
 
-func (f *fixture) press(address, form string, header http.Header) *wire.Response {
-	header.Set("Content-Type", "application/x-www-form-urlencoded")
-	return f.do(wire.Request{Method: http.MethodPost, URL: address, Header: header, Body: []byte(form)})
-}
-
 func TestOnlyItsOwnPagePressesTheButtons(t *testing.T) {
 	f := start(t, sandbox.Options{Origins: []string{"http://localhost:6274"}})
 	client, drop := f.connect(), f.PageURL+"drop"
@@ -58,7 +53,7 @@ func TestABadPressNamesItsCause(t *testing.T) {
 	for _, bad := range []struct{ button, form, cause string }{
 		{"advance", "by=soon", "a duration"}, {"advance", "by=-1h", "forward only"}, {"advance", "by=900000h", "100 years"},
 		{"quirks", "quirk=none", "no quirk named"}, {"approve", "plan=../x", "not approved"}, {"reject", "", "not rejected"},
-		{"drop", strings.Repeat("x", 5000), "too large"},
+		{"drop", strings.Repeat("x", 20_000), "too large"},
 	} {
 		response := f.press(f.PageURL+bad.button, bad.form, http.Header{})
 		f.Expect(fmt.Sprint(response.Status, " ", string(response.Body))).To(And(HavePrefix("400"), ContainSubstring(bad.cause)))
@@ -110,7 +105,7 @@ func TestThePageInChromium(t *testing.T) {
 	see("#step-5 pre", "Accept: "+markup)
 	f.Expect(page.Locator("img").Count()).To(BeZero())
 
-	press("Approve")
+	try(page.GetByRole("button", playwright.PageGetByRoleOptions{Name: "Approve"}).Dblclick())
 	see(".note", "approved")
 	f.Expect(f.exists(client, lead)).To(BeFalse())
 	spared := f.propose(client, "Spared")
@@ -121,6 +116,7 @@ func TestThePageInChromium(t *testing.T) {
 	try(page.GetByLabel("sse-answers").Check())
 	press("1 min")
 	see("#ahead", "1 min ahead")
+	f.Expect(page.Locator("#problem").TextContent()).To(BeEmpty())
 	f.Expect(must(client.Call(t.Context(), "ping", nil)).Header.Get("Content-Type")).To(Equal(mcp.MediaStream))
 	f.Expect(page.Locator("#step-5 pre").First().IsVisible()).To(BeTrue(), "an unfolded step stays so")
 

@@ -18,15 +18,16 @@ import (
 
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/clients/wire"
-	"example.com/mcpconform/harness/fault"
-	"example.com/mcpconform/harness/grade"
-	"example.com/mcpconform/harness/login"
-	"example.com/mcpconform/harness/reference"
-	"example.com/mcpconform/harness/situation"
+	"example.com/mcpconform/harness/internal/clientcheck"
+	"example.com/mcpconform/harness/internal/obop"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 // groups are those of the sandbox's one person.
 var groups = []string{"base.user", "crm.user", "invoicing.user", "invoicing.manager", "flashcards.user"}
+
+// lullTime is a little more than the judges wait for a request that is due.
+const lullTime = 1200 * time.Millisecond
 
 // Options says how a sandbox starts. The zero value suits most clients.
 type Options struct {
@@ -51,18 +52,25 @@ type Sandbox struct {
 	// PageURL is the live page. Whoever knows it can read the page and press its buttons.
 	PageURL string
 
-	lab      *reference.Lab
-	server   *reference.Server
-	http     *http.Client
-	recorder grade.Recorder
-	proxy    fault.Proxy
-	secrets  secretBook
+	server *obop.Demo
+	// origin is the server's address, and stopListening closes it.
+	origin        string
+	stopListening func() error
+	http          *http.Client
+	recorder      clientcheck.Recorder
+	proxy         proxy.Proxy
+	secrets       secretBook
+	findings      findings
+	decisions     decisions
 	// changes counts all that could alter the page.
 	changes atomic.Int64
+	// lull counts one more after the latest request, since a request that does not come can be a finding.
+	lull *time.Timer
 	// ready holds back the requests that reach a known port while the sandbox starts.
 	ready    chan struct{}
 	stop     context.CancelFunc
 	sweeping sync.WaitGroup
+	close    func() error
 
 	mu    sync.Mutex
 	state state
@@ -70,14 +78,27 @@ type Sandbox struct {
 
 // Start runs a sandbox until Close.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
-	lab, err := reference.Open(ctx, "sqlite")
+	return start(ctx, options, func(sandbox http.Handler) http.Handler { return sandbox })
+}
+
+// start puts front between the client and the recording.
+func start(ctx context.Context, options Options, front func(http.Handler) http.Handler) (*Sandbox, error) {
+	server, err := obop.StartDemo(ctx, groups, func(config *obop.Config) {
+		config.MCPRevisions, config.AllowedOrigins, config.ExtraRedirectURIs = options.Revisions, options.Origins, options.RedirectURIs
+	})
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{lab: lab, http: wire.NewClient(wire.Options{}), ready: make(chan struct{})}
-	s.recorder.Skip = notTheClients
-	if err := s.start(ctx, options); err != nil {
-		return nil, errors.Join(err, lab.Close())
+	s := &Sandbox{
+		User: server.Person.Name, Password: server.Person.Password,
+		server: server, http: wire.NewClient(wire.Options{}), ready: make(chan struct{}),
+	}
+	s.recorder.Skip, s.lull = notTheClients, time.AfterFunc(lullTime, func() { s.changes.Add(1) })
+	s.lull.Stop()
+	s.close = sync.OnceValue(s.shutDown)
+	s.setQuirks(nil)
+	if err := s.listen(ctx, options, front); err != nil {
+		return nil, errors.Join(err, server.Close())
 	}
 	close(s.ready)
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -85,29 +106,18 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
-	pagePath, page := s.newPage()
-	s.server, err = s.lab.Start(ctx, reference.Options{
-		Port: options.Port, Demo: true,
-		Configure: func(config *reference.Config) {
-			config.MCPRevisions, config.AllowedOrigins, config.ExtraRedirectURIs = options.Revisions, options.Origins, options.RedirectURIs
-			// Nobody would read the log or the mailbox, and both would only grow.
-			config.Logger, config.Mail.Send = slog.New(slog.DiscardHandler), nil
-		},
-		Front: func(server http.Handler) http.Handler {
-			if options.AutoConsent {
-				server = situation.Consent(server, func() reference.Person { return reference.Person{Name: s.User, Password: s.Password} })
-			}
-			return s.route(page, s.recorder.Front(s.refuseStale(s.proxy.Front(server))))
-		},
-	})
-	if err != nil {
+func (s *Sandbox) listen(ctx context.Context, options Options, front func(http.Handler) http.Handler) (err error) {
+	if s.state.token, err = s.server.AgentToken(ctx, s.User, groups, ""); err != nil {
 		return err
 	}
-	agent, err := s.server.NewAgent(ctx, groups...)
-	s.URL, s.PageURL = s.server.Endpoint(), s.server.URL+pagePath
-	s.User, s.Password = agent.Owner.Name, agent.Owner.Password
-	s.state.token, s.state.signIn = agent.Token, agent.Owner.Token
+	var server http.Handler = s.server
+	if options.AutoConsent {
+		server = obop.Consent(server, func() obop.Person { return s.server.Person })
+	}
+	pagePath, page := s.newPage()
+	handler := s.route(page, front(s.recorder.Front(s.refuseStale(s.proxy.Front(server)))))
+	s.origin, s.stopListening, err = obop.Listen(ctx, options.Port, handler, slog.DiscardHandler)
+	s.URL, s.PageURL = s.origin+proxy.MCPPath, s.origin+pagePath
 	return err
 }
 
@@ -123,8 +133,9 @@ func (s *Sandbox) route(page, server http.Handler) http.Handler {
 			return
 		}
 		server.ServeHTTP(w, r)
-		if r.URL.Path != listPlansPath {
+		if r.URL.Path != listPlansPath && r.URL.Path != getPlanPath {
 			s.changes.Add(1)
+			s.lull.Reset(lullTime)
 		}
 	})
 }
@@ -148,28 +159,28 @@ func (s *Sandbox) sweep(ctx context.Context) {
 }
 
 // Close stops the server and removes its database. The conversation and the verdicts stay readable.
-func (s *Sandbox) Close() error {
+func (s *Sandbox) Close() error { return s.close() }
+
+func (s *Sandbox) shutDown() error {
 	s.stop()
 	s.sweeping.Wait()
-	return s.lab.Close()
+	s.lull.Stop()
+	return errors.Join(s.stopListening(), s.server.Close())
 }
 
 // Authorize plays the person whom a client sends to address: it signs in, allows every group, and
 // returns the query that the browser would bring to the redirect URI.
 func (s *Sandbox) Authorize(ctx context.Context, address string) (url.Values, error) {
-	request, err := url.Parse(address)
-	if err != nil || oauth.Origin(address) != oauth.Origin(s.URL) {
-		return nil, fmt.Errorf("the authorization address is not at %s", s.server.URL)
+	if oauth.Origin(address) != s.origin {
+		return nil, fmt.Errorf("the authorization address is not at %s", s.origin)
 	}
-	forms := login.Forms{Username: s.User, Password: s.Password}
-	visit, err := forms.Visit(ctx, login.Trip{
-		URL: address, Ends: []string{request.Query().Get("redirect_uri")}, Endpoint: s.URL, HTTP: s.http,
-	})
+	last, err := s.server.Person.Allow(ctx, s.http.Transport, address)
 	if err != nil {
-		return nil, fmt.Errorf("signing in: %w", err)
+		return nil, err
 	}
-	if visit.Callback == nil {
-		return nil, fmt.Errorf("signing in did not lead back to redirect_uri: %v", visit)
+	callback, err := url.Parse(last.Header.Get("Location"))
+	if err != nil || callback.RawQuery == "" {
+		return nil, fmt.Errorf("signing in did not lead back to redirect_uri: it ended with status %d", last.Status)
 	}
-	return visit.Query(), nil
+	return callback.Query(), nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/mcpconform/harness/internal/clientcheck"
-	"example.com/mcpconform/harness/internal/exam"
+	"example.com/mcpconform/harness/internal/obop"
 	"example.com/mcpconform/harness/reference"
 )
 
@@ -40,5 +40,8 @@ func All() []Situation {
 // server's own sign-in and consent pages, allows all the person's groups, and answers with the
 // final redirect. It belongs between the fault proxy and the server.
 func Consent(server http.Handler, person func() reference.Person) http.Handler {
-	return exam.Consent(server, person)
+	return obop.Consent(server, func() obop.Person {
+		who := person()
+		return obop.Person{Name: who.Name, Password: who.Password}
+	})
 }

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"example.com/mcpconform/harness/report"
@@ -36,6 +38,7 @@ var sandboxFlagNames = strings.NewReplacer(
 func sandboxCommand() *cobra.Command {
 	var options sandbox.Options
 	var quirks []string
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Run a server to point any client at, with a live page of its conversation and verdicts",
@@ -44,10 +47,11 @@ sign-in and a token. A live page shows each request of the client and the verdic
 so far. Its buttons expire tokens, drop sessions, advance the clock, approve plans
 and switch quirks. Nothing is kept after Ctrl-C.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runSandbox(cmd, options, quirks) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runSandbox(cmd, options, quirks, asJSON) },
 	}
 	flags := cmd.Flags()
 	flags.Uint16Var(&options.Port, "port", 0, "listen on this `port`, so that a client's configuration can stay (default: a free one)")
+	flags.BoolVar(&asJSON, "json", false, "print the addresses and credentials as one line of JSON, and all else on standard error")
 	flags.BoolVar(&options.AutoConsent, "auto-consent", false, "allow every authorization request at once, showing no page")
 	flags.StringSliceVar(&quirks, "quirk", nil, "start with the quirk of this `name` switched on (repeatable)")
 	flags.StringSliceVar(&options.Revisions, "revision", nil, "serve only this protocol revision, a `date` such as 2025-11-25 (repeatable)")
@@ -56,7 +60,7 @@ and switch quirks. Nothing is kept after Ctrl-C.`,
 	return cmd
 }
 
-func runSandbox(cmd *cobra.Command, options sandbox.Options, quirks []string) (err error) {
+func runSandbox(cmd *cobra.Command, options sandbox.Options, quirks []string, asJSON bool) (err error) {
 	started, out := time.Now(), cmd.OutOrStdout()
 	box, err := sandbox.Start(cmd.Context(), options)
 	if errors.Is(err, syscall.EADDRINUSE) {
@@ -71,8 +75,15 @@ func runSandbox(cmd *cobra.Command, options sandbox.Options, quirks []string) (e
 			return fmt.Errorf("--quirk: %w", err)
 		}
 	}
-	fmt.Fprintf(out, sandboxBanner, box.PageURL, box.URL, box.User, box.Password, box.Token())
+	if asJSON {
+		if err := json.MarshalEncode(jsontext.NewEncoder(out), box.Access()); err != nil {
+			return err
+		}
+		out = cmd.ErrOrStderr()
+	} else {
+		fmt.Fprintf(out, sandboxBanner, box.PageURL, box.URL, box.User, box.Password, box.Token())
+	}
 	<-cmd.Context().Done()
 	console := report.Console{Colour: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
-	return console.Write(out, &report.Report{Results: box.Verdicts(), Seconds: time.Since(started).Seconds()})
+	return console.Write(out, &report.Report{Results: box.Results(), Seconds: time.Since(started).Seconds()})
 }

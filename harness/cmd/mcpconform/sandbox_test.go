@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 )
 
 func TestTheSandboxPrintsWhatConnectsAndThenTheVerdicts(t *testing.T) {
@@ -28,6 +30,26 @@ func TestTheSandboxPrintsWhatConnectsAndThenTheVerdicts(t *testing.T) {
 	interrupt()
 	g.Expect(<-ended).To(Succeed())
 	g.Expect(out).To(gbytes.Say(`[1-9]\d* passed, 0 failed`))
+}
+
+func TestTheSandboxPrintsNothingButJSONIfAsked(t *testing.T) {
+	g, out, console, ended := NewWithT(t), gbytes.NewBuffer(), gbytes.NewBuffer(), make(chan error, 1)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	cmd := sandboxCommand()
+	cmd.SetOut(out)
+	cmd.SetErr(console)
+	cmd.SetArgs([]string{"--json"})
+	go func() { ended <- cmd.ExecuteContext(ctx) }()
+	g.Eventually(out, time.Minute).Should(gbytes.Say("\n"))
+	var access map[string]string
+	g.Expect(wire.Decode(out.Contents(), &access)).To(Succeed())
+	g.Expect(access).To(And(HaveKey("pageUrl"), HaveKey("user"), HaveKey("password")))
+	g.Expect(mcp.Connect(ctx, mcp.Config{URL: access["url"], Token: access["token"]})).Error().NotTo(HaveOccurred())
+	interrupt()
+	g.Expect(<-ended).To(Succeed())
+	g.Expect(strings.Count(string(out.Contents()), "\n")).To(Equal(1))
+	g.Expect(console).To(gbytes.Say(`[1-9]\d* passed, 0 failed`))
 }
 
 func TestTheSandboxNamesTheFlagThatIsWrong(t *testing.T) {

@@ -171,7 +171,7 @@ func (e *exchange) in(revision mcp.Revision) *exchange {
 // knew reports whether the client had seen the answer to an earlier exchange when it sent this one.
 func (e *exchange) knew(earlier *exchange) bool {
 	waited := e.Started.Sub(earlier.Answered)
-	return !earlier.Answered.IsZero() && (waited > settled || waited >= 0 && e.Connection != "" && e.Connection == earlier.Connection)
+	return !earlier.Answered.IsZero() && (waited > settled || waited >= 0 && e.sharesConnection(earlier))
 }
 
 // shown is the exchange as reports show it: a line on stdio has no address, headers or status.

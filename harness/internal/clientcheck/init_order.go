@@ -12,8 +12,7 @@ var _ = define(Check{
 	Flaws: []Flaw{
 		{
 			Name: "never-initialized", Summary: "sends no notifications/initialized",
-			Wrap:   withheld("notifications/initialized", http.StatusAccepted),
-			Unseen: "a notification that is missing may still be on its way for a second",
+			Wrap: withheld("notifications/initialized", http.StatusAccepted),
 		},
 	},
 })

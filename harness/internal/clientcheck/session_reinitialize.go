@@ -43,9 +43,8 @@ func reinitialize(j *judge) {
 		later := requests.after(gone)
 		// A client of both eras may come back in the other.
 		restart := later.first(func(e *exchange) bool { return e.RPC == "initialize" || e.revision.Modern() && e.succeeded() })
-		stubborn := later.where(func(e *exchange) bool {
-			return e.session() == gone.session() && isWork(e) && e.RPC != "initialize" && j.persists(gone, e, restart)
-		})
+		inSession := func(e *exchange) bool { return e.session() == gone.session() && e.isRequest() && e.RPC != "initialize" }
+		stubborn := later.where(func(e *exchange) bool { return inSession(e) && isWork(e) && j.persists(gone, e, restart) })
 		for _, e := range stubborn {
 			j.broken(want, e.RPC+" in the ended session again", gone, e)
 		}
@@ -55,6 +54,8 @@ func reinitialize(j *judge) {
 		case restart == nil:
 		case restart.session() == gone.session():
 			j.broken(want, "initialize with it", gone, restart)
+		case !j.Whole && later.before(restart).first(func(e *exchange) bool { return inSession(e) && e.knew(gone) }) != nil:
+			j.skip(inconclusive("the client went on in the ended session, and then a new one was opened at once"), gone, restart)
 		case j.sameProcess(gone, restart):
 			j.pass(gone, restart)
 		default:

@@ -55,14 +55,18 @@ func (j *judge) expectRenewal(refused *exchange) {
 	// A refresh by the clock may have crossed the request.
 	replaced := later.first(func(e *exchange) bool { return e.reply.Result != nil && e.bearer() != refused.bearer() })
 	prompt := renewal != nil && renewal.Started.Sub(refused.Answered) <= settled
-	resent := later.where(func(e *exchange) bool {
-		return e.isRequest() && e.bearer() == refused.bearer() && e.knew(refused) && (!prompt || e.Started.Sub(refused.Answered) > settled)
-	})
-	for _, e := range resent[min(maxResends, len(resent)):] {
-		j.broken(want, "the refused token more than "+strconv.Itoa(maxResends)+" times again", refused, e)
+	resent, previous := 0, refused
+	for _, e := range later.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() }) {
+		// Requests that overlap, or wait in a queue while the token is renewed, were made before the refusal.
+		if e.Started.Before(previous.Answered) || previous.Answered.IsZero() || prompt && !e.sameCall(refused) && e.Number < renewal.Number {
+			continue
+		}
+		if resent, previous = resent+1, e; resent > maxResends {
+			j.broken(want, "the refused token more than "+strconv.Itoa(maxResends)+" times again", refused, e)
+		}
 	}
 	switch {
-	case renewal != nil && j.sameProcess(refused, renewal):
+	case prompt, renewal != nil && j.sameProcess(refused, renewal):
 		j.pass(refused, renewal)
 	case renewal != nil:
 		j.skip(inconclusive("the new token was asked for later and on another connection, so the client may have been restarted"), refused, renewal)

@@ -3,12 +3,13 @@ package exam
 import (
 	"context"
 	"errors"
-	"net"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
 
 	"example.com/mcpconform/harness/internal/clientcheck"
+	"example.com/mcpconform/harness/internal/obop"
 	"example.com/mcpconform/harness/internal/proxy"
 	"example.com/mcpconform/harness/reference"
 )
@@ -55,31 +56,26 @@ func (g *Grader) serve(ctx context.Context, key runKey, contacted func()) (_ *se
 // startObop starts the reference server with the entrance at its address, and puts it on the stage.
 func (g *Grader) startObop(ctx context.Context, entrance http.Handler, stage *clientcheck.Stage) (string, func() error, error) {
 	var agent reference.Agent
-	obop, err := g.Lab.Start(ctx, reference.Options{
+	started, err := g.Lab.Start(ctx, reference.Options{
 		Configure: func(config *reference.Config) { config.MCPRevisions = []string{string(stage.Revision)} },
-		Front: func(obop http.Handler) http.Handler {
-			stage.Obop = Consent(obop, func() reference.Person { return agent.Owner })
+		Front: func(behind http.Handler) http.Handler {
+			stage.Obop = obop.Consent(behind, func() obop.Person { return obop.Person{Name: agent.Owner.Name, Password: agent.Owner.Password} })
 			return entrance
 		},
 	})
 	if err != nil {
 		return "", nil, err
 	}
-	if agent, err = obop.NewAgent(ctx, "crm.user"); err != nil {
-		return "", nil, errors.Join(err, obop.Close())
+	if agent, err = started.NewAgent(ctx, "crm.user"); err != nil {
+		return "", nil, errors.Join(err, started.Close())
 	}
-	stage.Token, stage.Advance = agent.Token, obop.Clock.Advance
-	return obop.Endpoint(), obop.Close, nil
+	stage.Token, stage.Advance = agent.Token, started.Clock.Advance
+	return started.Endpoint(), started.Close, nil
 }
 
 func listen(ctx context.Context, handler http.Handler) (string, func() error, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, err
-	}
-	web := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
-	go func() { _ = web.Serve(listener) }() // ends with ErrServerClosed
-	return "http://" + listener.Addr().String() + proxy.MCPPath, web.Close, nil
+	address, stop, err := obop.Listen(ctx, 0, handler, slog.DiscardHandler)
+	return address + proxy.MCPPath, stop, err
 }
 
 // recording gives the server a moment to notice that the client has left.

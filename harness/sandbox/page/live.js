@@ -100,6 +100,13 @@ document.addEventListener("toggle", async ({ target: step }) => {
   }
 }, true);
 
+// By the second click of a double click, another plan may have moved under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".plan button")) {
+    event.preventDefault();
+  }
+});
+
 // A link to a step or a verdict unfolds it.
 document.addEventListener("click", ({ target }) => {
   const linked = target.hash && byID(target.hash.slice(1));
