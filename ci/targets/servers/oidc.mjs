@@ -1,6 +1,7 @@
 // oidc-provider on port 4000, with its development pages, which take any user and password.
 // On port 3000, a server on the TypeScript SDK 1 takes its tokens.
-//   ignores-expiry    the server takes expired tokens, and tokens live five seconds
+//   short-lived       tokens live five seconds
+//   ignores-expiry    the server takes expired tokens
 //   ignores-audience  the server takes tokens for http://localhost:3001/billing
 //   stock-refresh     as oidc-provider does by default, refresh tokens need offline_access
 import { InvalidTokenError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
@@ -24,7 +25,7 @@ async function provider() {
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
   const getResourceServerInfo = (_, audience) => {
     if (![resource, 'http://localhost:3001/billing'].includes(audience)) throw new errors.InvalidTarget();
-    return { audience, scope: scopes.join(' '), accessTokenFormat: 'jwt', accessTokenTTL: given('ignores-expiry') ? 5 : 600 };
+    return { audience, scope: scopes.join(' '), accessTokenFormat: 'jwt', accessTokenTTL: given('short-lived') ? 5 : 600 };
   };
   const settings = {
     jwks: { keys: [await exportJWK(privateKey)] },
