@@ -102,8 +102,11 @@ func (f *foreignFlags) reachByURL(target *harness.Target, secrets *wire.Secrets)
 	target.HTTP = wire.NewClient(wire.Options{
 		Timeout: f.timeout, RootCAs: roots, Origin: f.url, Header: header, Patience: patience, Waiting: f.waiting,
 	})
-	target.SignIn, err = f.login.Session(f.url, target.HTTP, target.Token != "" || header.Get("Authorization") != "")
-	return err
+	if target.SignIn, err = f.login.Session(f.url, target.HTTP, target.Token != "" || header.Get("Authorization") != ""); err != nil {
+		return err
+	}
+	hideSignIn(secrets, target.SignIn.Config)
+	return nil
 }
 
 // token takes a Bearer credential out of header, since probes must be able to leave it off.

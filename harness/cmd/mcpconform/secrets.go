@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
+	"example.com/mcpconform/harness/login"
 )
 
 // What a user gives the command is hidden unless it is plainly no secret: ordinary words, small
@@ -115,6 +117,24 @@ func hideAddress(secrets *wire.Secrets, text string) {
 	for segment := range strings.SplitSeq(parsed.EscapedPath(), "/") {
 		if decoded, _ := url.PathUnescape(segment); !ordinaryWords.MatchString(decoded) {
 			secrets.Add("path", decoded)
+		}
+	}
+}
+
+// hideSignIn registers the secrets that the flags for signing in name or hold.
+func hideSignIn(secrets *wire.Secrets, config login.Config) {
+	secrets.Add("client_secret", config.Identity.Secret)
+	for _, token := range []string{config.InitialToken, config.OtherToken, config.ForeignToken} {
+		secrets.Add("token", token)
+	}
+	hideAddress(secrets, config.OtherResource)
+	params, _ := url.ParseQuery(config.Params) // The flags have encoded it.
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		for _, value := range params[name] {
+			if secretName.MatchString(name) {
+				secrets.Add("secret", value)
+			}
+			hideWords(secrets, "parameter", value)
 		}
 	}
 }
