@@ -76,6 +76,9 @@ func Try(err error) {
 	if stopped, ok := errors.AsType[*outage](err); ok {
 		end(ginkgo.Fail, err.Error(), stopped.verdict)
 	}
+	if signedOut, ok := errors.AsType[noSignInError](err); ok {
+		Untested(signedOut.remedy(), "%v", err)
+	}
 	switch {
 	case err == nil:
 		return

@@ -17,9 +17,11 @@ import (
 	"example.com/mcpconform/clients/oauth"
 )
 
+// MaxExpiryWait is the longest life of a token that a run can be told to wait out.
+const MaxExpiryWait = 2 * time.Hour
+
 const (
 	maxRefreshGrace = 5 * time.Minute
-	maxExpiryWait   = 2 * time.Hour
 	maxClockSkew    = 10 * time.Minute
 
 	credentialsMode = "client-credentials"
@@ -60,7 +62,7 @@ func (f *Flags) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.scope, "scope", "", "`scopes` to ask for, separated by spaces (default: what the server suggests)")
 	f.params = flags.StringArray("auth-param", nil, "add this `name=value` to each request for authorization (repeatable)")
 	flags.DurationVar(&f.refreshGrace, "refresh-grace", 30*time.Second, "how long the server may go on accepting a replaced refresh token")
-	flags.DurationVar(&f.expiryWait, "expiry-wait", defaultExpiryWait, "wait for an access token to expire if it lives no longer than this")
+	flags.DurationVar(&f.expiryWait, "expiry-wait", defaultExpiryWait, "wait for an access token to expire if it lives no longer than this (see also --max-time)")
 	flags.DurationVar(&f.clockSkew, "clock-skew", time.Minute, "how long the server may go on accepting an expired access token")
 	flags.StringVar(&f.otherTokenEnv, "other-token-env", "", "`variable` with a second user's token, to check that sessions have an owner")
 	flags.StringVar(&f.otherResource, "other-resource", "", "also sign in for the resource at this `URL`, to check that the server refuses its token")
@@ -140,8 +142,8 @@ func (f *Flags) checkWaits() error {
 	switch {
 	case f.refreshGrace < 0 || f.refreshGrace > maxRefreshGrace:
 		return fmt.Errorf("--refresh-grace must be between 0s and %v", maxRefreshGrace)
-	case f.expiryWait < time.Second || f.expiryWait > maxExpiryWait:
-		return fmt.Errorf("--expiry-wait must be between 1s and %v", maxExpiryWait)
+	case f.expiryWait < time.Second || f.expiryWait > MaxExpiryWait:
+		return fmt.Errorf("--expiry-wait must be between 1s and %v", MaxExpiryWait)
 	case f.clockSkew < 0 || f.clockSkew > maxClockSkew:
 		return fmt.Errorf("--clock-skew must be between 0s and %v", maxClockSkew)
 	}

@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -33,6 +34,11 @@ func (e *StepError) Error() string {
 		text += " (see " + e.Requirement + ")"
 	}
 	return text
+}
+
+// Advice says what would let the checks run that wait for the sign-in.
+func (e *StepError) Advice() string {
+	return cmp.Or(e.Remedy, "mend what "+cmp.Or(e.Requirement, "oauth.signin")+" reports")
 }
 
 func (e *StepError) Unwrap() error { return e.Err }

@@ -23,7 +23,7 @@ func advertised(s *suite) {
 				harness.Broken("tokens for a client that was registered with "+method, err)
 			}
 			if client.Server.RevocationEndpoint != "" && slices.Contains(client.Server.RevocationAuthMethods, method) {
-				if answer := answered(client.Revoke(p.ctx, tokens.Access, "access_token")); answer.RefusesClient() {
+				if answer := p.answered(client.Revoke(p.ctx, tokens.Access, "access_token")); answer.RefusesClient() {
 					p.stillIssues()
 					harness.Warn("the revocation endpoint to take "+method+", which it lists", answer.Refusal())
 				}

@@ -41,12 +41,14 @@ type suite struct {
 	target *harness.Target
 	topics int
 
-	ownClient login.Once[*oauth.Client]
-	baseline  *login.Attempt
+	attacked *oauth.Client
+	baseline *login.Attempt
 	// spares are grants of the attacked client that no check has harmed.
 	spares        []grant
 	registrations registrations
 	ageing        login.Once[*ageingToken]
+	// public attacks a client without a secret, where the run's own has one.
+	public *suite
 
 	// Outcomes that several scenarios judge, and that cost a sign-in or a wait.
 	foreign                   *foreignOutcome

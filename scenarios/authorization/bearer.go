@@ -95,11 +95,7 @@ func (p *probe) token() string {
 		return p.target.Token
 	}
 	p.signedIn()
-	token, err := p.session().Token(p.asControl().ctx)
-	if err != nil {
-		harness.Inconclusive("the run's token has ended, and %v", err)
-	}
-	return token
+	return p.target.Bearer(p.asControl().ctx)
 }
 
 func challenged(knock login.Knock) string {

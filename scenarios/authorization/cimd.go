@@ -82,7 +82,7 @@ func (p *probe) acceptedHost(remedy string) string {
 	if p.readsDocuments(); oauth.IsLoopback(p.discovery().Server.AuthorizationEndpoint) {
 		for _, host := range p.documentHosts() {
 			control := p.asControl().open(p.requestAs(host.URL + "/valid"))
-			if conclusive(control.Status()); control.Code() != "" || control.Stuck != "" && host.connections.Load() > 0 {
+			if p.conclusive(control.Status()); control.Code() != "" || control.Stuck != "" && host.connections.Load() > 0 {
 				return host.URL
 			}
 		}

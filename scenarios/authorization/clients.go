@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 
 	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/clients/wire"
@@ -34,9 +35,50 @@ func (p *probe) client() *oauth.Client {
 	first, ctx := p.firstClient(), p.asControl().ctx
 	// The run's own sign-in comes first: --login manual opens the browser only once.
 	_, _ = p.session().First(ctx)
-	client, err := p.ownClient.Do(func() (*oauth.Client, error) { return p.session().NewClient(ctx) })
+	if p.attacked == nil {
+		second, _ := p.session().NewClient(ctx)
+		p.attacked = cmp.Or(second, first)
+	}
+	return p.attacked
+}
+
+// asPublicClient returns a probe that attacks a client without a secret, for the requirements that
+// bind no other. Real clients ask to be one whatever the metadata lists, and many servers let them.
+func (p *probe) asPublicClient() *probe {
+	if p.asPerson(); p.client().AuthMethod == oauth.AuthNone {
+		return p
+	}
+	if p.public == nil {
+		p.public = &suite{target: p.target, attacked: p.registerPublic()}
+	}
+	if p.public.attacked == nil {
+		harness.Skipf("this binds public clients, and the server takes none")
+	}
+	return &probe{suite: p.public, ctx: p.ctx, revision: p.revision}
+}
+
+// registerPublic returns nil if the server takes no client without a secret.
+func (p *probe) registerPublic() *oauth.Client {
+	server := p.discovery().Server
+	if server.RegistrationEndpoint == "" {
+		if len(server.AuthMethods) > 0 && !slices.Contains(server.AuthMethods, oauth.AuthNone) {
+			return nil
+		}
+		harness.Untested("use a client without a secret", "this binds public clients, and the run's client has a secret")
+	}
+	metadata := p.metadata()
+	metadata.AuthMethod = oauth.AuthNone
+	client, err := p.asControl().newClient(metadata)
 	if err != nil {
-		return first
+		p.stillRegisters()
+		return nil
+	}
+	if client.AuthMethod != oauth.AuthNone {
+		return nil
+	}
+	if p.asControl().postAs(client, client.NewRequest("").Exchange(unknownToken())).RefusesClient() {
+		p.stillAnswersTokenRequests()
+		return nil
 	}
 	return client
 }
@@ -74,7 +116,7 @@ func (p *probe) register(metadata oauth.ClientMetadata) *oauth.Response {
 	if errors.Is(err, wire.ErrThrottled) || err == nil && answer.Status == http.StatusTooManyRequests {
 		seen.throttled, seen.rationed = true, cmp.Or(err, wire.ErrThrottled)
 	}
-	return answered(answer, err)
+	return p.answered(answer, err)
 }
 
 func (p *probe) ordinaryMetadata() oauth.ClientMetadata {

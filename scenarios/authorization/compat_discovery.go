@@ -49,7 +49,7 @@ func compatDiscovery(s *suite) {
 			if _, unanswered := errors.AsType[*url.Error](err); err != nil && !unanswered {
 				continue
 			}
-			if answered(answer, err).Status == http.StatusOK && !answer.IsMetadata() {
+			if p.answered(answer, err).Status == http.StatusOK && !answer.IsMetadata() {
 				p.stillPublishes()
 				harness.Warn("metadata or 404, since clients parse any 200", fmt.Sprintf("200 %s from %s", answer.MediaType(), address))
 			}
@@ -97,7 +97,7 @@ func (p *probe) expectChallenge(client, method string, header http.Header) {
 	answer, err := wire.Open(p.ctx, p.target.HTTP, wire.Request{Method: method, URL: p.target.URL, Header: header})
 	harness.Try(err)
 	_ = answer.Body.Close()
-	if conclusive(answer.StatusCode); answer.StatusCode != http.StatusUnauthorized {
+	if p.conclusive(answer.StatusCode); answer.StatusCode != http.StatusUnauthorized {
 		p.stillAdmits()
 		harness.Warn(fmt.Sprintf("401 for the %s by which %s looks for the challenge", method, client), answer.StatusCode)
 	}
@@ -108,7 +108,7 @@ func (p *probe) expectCORS(method, address string, header http.Header) {
 		return
 	}
 	header.Set("Origin", foreignOrigin)
-	answer := answered(oauth.Send(p.ctx, p.target.HTTP, method, address, header, ""))
+	answer := p.answered(oauth.Send(p.ctx, p.target.HTTP, method, address, header, ""))
 	allowed := slices.Contains([]string{"*", foreignOrigin}, answer.Header.Get("Access-Control-Allow-Origin"))
 	if !allowed || method == http.MethodOptions && answer.Status/100 != 2 {
 		p.stillPublishes()

@@ -46,7 +46,7 @@ func compatTokens(s *suite) {
 		p.need(err)
 		client := harness.Dial(mcp.Config{URL: p.target.URL, HTTP: p.target.HTTP, Token: token})
 		if greeting := harness.Must(client.Initialize(control.ctx, mcp.Rev20251125)); client.SessionID == "" {
-			conclusive(greeting.Status)
+			p.conclusive(greeting.Status)
 			p.accepts(token)
 			harness.Skipf("the server keeps no sessions")
 		}
@@ -66,8 +66,8 @@ func compatTokens(s *suite) {
 		answers := harness.Together(2, func(int) (*oauth.Response, error) {
 			return p.session().Redeem(p.ctx, client, client.Renewal(current.Refresh))
 		})
-		conclusive(answers[0].Status)
-		conclusive(answers[1].Status)
+		p.conclusive(answers[0].Status)
+		p.conclusive(answers[1].Status)
 		survives := slices.ContainsFunc(answers, func(answer *oauth.Response) bool {
 			tokens, err := answer.Tokens()
 			return err == nil && issued(p.renew(cmp.Or(tokens.Refresh, current.Refresh)))

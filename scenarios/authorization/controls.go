@@ -30,12 +30,16 @@ func (p *probe) stillAdmits() {
 			return
 		}
 	}
-	p.accepts(p.token())
+	knock := control.knock(login.Bearer(p.token()))
+	if harness.Serving(knock.Reply); !knock.Admitted() {
+		harness.Inconclusive("even the correct token gets %s", knock)
+	}
 }
 
 // accepts is stillAdmits for one token.
 func (p *probe) accepts(token string) {
 	if knock := p.asControl().knock(login.Bearer(token)); !knock.Admitted() {
+		p.stillAdmits()
 		harness.Inconclusive("even the correct token gets %s", knock)
 	}
 }

@@ -38,7 +38,11 @@ func TestAServerThatTurnsAwayMidwayBreaksNoRequirement(t *testing.T) {
 				r.Expect(usual).To(ContainElement(result.ID), "%d after %d requests:\n%s", status, served, result.String())
 			}
 		}
-		r.Expect(results).To(ContainElement(HaveField("Skipped", report.Inconclusive)), "%d after %d requests", status, served)
+		undecided := HaveField("Status", report.Error)
+		if status == http.StatusForbidden {
+			undecided = Or(undecided, HaveField("Skipped", report.Inconclusive))
+		}
+		r.Expect(results).To(ContainElement(undecided), "%d after %d requests", status, served)
 	}
 }
 
@@ -101,4 +105,26 @@ func TestAnOutageDuringDiscoveryBlamesNoRequirement(t *testing.T) {
 		r.Expect(ids(results, report.Fail, report.Warn, report.Pass)).To(BeEmpty(), strings.TrimPrefix(path, "/"))
 		r.Expect(ids(results, report.Error)).To(ContainElement("oauth.signin"))
 	}
+}
+
+func TestAnAuthorizationServerThatGoesDownAfterTheSignInIsAnError(t *testing.T) {
+	r := newRig(t, nil)
+	for path, id := range map[string]string{
+		"/.well-known/": "oauth.as.issuer", authorize: "oauth.pkce.required", token: "oauth.code.single-use",
+	} {
+		target := r.target()
+		r.proxy.Set()
+		r.Expect(target.SignIn.First(t.Context())).Error().NotTo(HaveOccurred())
+		r.proxy.Set(at(path, answerWith(http.StatusServiceUnavailable, always)))
+		r.Expect(r.run(target, id)).To(HaveEach(HaveField("Status", report.Error)), id)
+	}
+}
+
+func TestATokenThatCannotBeRenewedIsAnOutage(t *testing.T) {
+	r := newRig(t, nil)
+	r.proxy.Set(at(token, replace(`"expires_in":3600`, `"expires_in":0.001`)))
+	target := r.target()
+	r.Expect(target.SignIn.First(t.Context())).Error().NotTo(HaveOccurred())
+	r.proxy.Set(at(token, answerWith(http.StatusBadRequest, always)))
+	r.Expect(r.run(target, "oauth.rs.scheme-case")).To(HaveEach(HaveField("Outage", ContainSubstring("token has ended"))))
 }

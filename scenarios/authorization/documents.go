@@ -7,12 +7,14 @@ import (
 )
 
 func (p *probe) fetch(address string) *oauth.Response {
-	return answered(oauth.FetchDocument(p.ctx, p.target.HTTP, p.target.URL, address))
+	return p.answered(oauth.FetchDocument(p.ctx, p.target.HTTP, p.target.URL, address))
 }
 
 // refetch gets a document that discovery has read, so that the scenario's evidence shows it.
 func (p *probe) refetch(address string) *oauth.Response {
-	answer := p.fetch(address)
+	correct := *p
+	correct.isControl = true
+	answer := correct.fetch(address)
 	if !answer.IsMetadata() {
 		harness.Inconclusive("%s served metadata at first, and now answers %d", address, answer.Status)
 	}

@@ -18,6 +18,8 @@ const (
 	rounding = time.Second
 	// expiryRetry is the pause between two tries with a token that has expired.
 	expiryRetry = 5 * time.Second
+	// briefWait fits within the default time limit of a run.
+	briefWait = 5 * time.Minute
 )
 
 // ageingToken grows old while the other scenarios run.
@@ -59,8 +61,7 @@ func (p *probe) tokenToAge() grant {
 	case life == 0:
 		harness.Untested("", "the server does not say when its tokens expire")
 	case life > p.session().ExpiryWait:
-		wait := p.advice("expiry-wait", fmt.Sprintf("wait with --expiry-wait %v", life), fmt.Sprintf("allow a wait of %v", life))
-		harness.Untested("have the server issue tokens for a minute, or "+wait, "access tokens last %v", life)
+		harness.Untested(p.expiryRemedy(life), "access tokens last %v", life)
 	}
 	if token := p.startAgeing(); token != nil {
 		select {
@@ -77,6 +78,18 @@ func (p *probe) tokenToAge() grant {
 	}
 	// A person who signs in by hand does so once.
 	return p.working(p.renewAgain())
+}
+
+func (p *probe) expiryRemedy(life time.Duration) string {
+	remedy := "have the server issue tokens for a minute"
+	if life > login.MaxExpiryWait {
+		return remedy
+	}
+	remedy += ", or " + p.advice("expiry-wait", "wait with --expiry-wait ", "allow a wait of ") + life.String()
+	if life > briefWait {
+		remedy += "; raise --max-time for that"
+	}
+	return remedy
 }
 
 // startAgeing signs in for the token of oauth.rs.expired, if that check will run and wait. It ends

@@ -23,6 +23,10 @@ func (p *probe) control() *login.Attempt {
 		if attempt.Visit == nil {
 			p.need(err)
 		}
+		p.asControl().conclusive(attempt.Visit.Status())
+		if attempt.Answer != nil {
+			p.asControl().answered(attempt.Answer, nil)
+		}
 		p.baseline = attempt
 		p.keep(received(attempt.Tokens))
 	}
@@ -74,7 +78,7 @@ func (p *probe) open(request *oauth.Request) *login.Visit {
 func (p *probe) visit(request *oauth.Request) *login.Visit { return p.decided(p.open(request)) }
 
 func (p *probe) decided(visit *login.Visit) *login.Visit {
-	conclusive(visit.Status())
+	p.conclusive(visit.Status())
 	switch {
 	case visit.Stuck != "":
 		p.stuck("a refusal may follow the sign-in: %s", visit)

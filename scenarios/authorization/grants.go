@@ -33,7 +33,7 @@ func (g grant) mayHaveExpired() bool {
 func (p *probe) post(form url.Values) *oauth.Response { return p.postAs(p.client(), form) }
 
 func (p *probe) postAs(client *oauth.Client, form url.Values) *oauth.Response {
-	return answered(p.session().Redeem(p.ctx, client, form))
+	return p.answered(p.session().Redeem(p.ctx, client, form))
 }
 
 // renew spends a refresh token, and returns whatever the server answers.

@@ -39,7 +39,7 @@ func (p *probe) refusesForgedConsent() {
 		request.Params.Set("prompt", "consent")
 	}
 	visit := harness.Must(p.session().Forge(p.ctx, request))
-	conclusive(visit.Status())
+	p.conclusive(visit.Status())
 	// A form whose address is new for each request cannot be aimed at from elsewhere.
 	sameAddress := slices.ContainsFunc(p.control().Visit.Hops, func(hop login.Hop) bool {
 		return login.WithoutQuery(hop.URL) == login.WithoutQuery(visit.Forged)

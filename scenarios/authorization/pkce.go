@@ -13,7 +13,7 @@ import (
 
 func pkce(s *suite) {
 	s.once("oauth.pkce.required", "requires a challenge of a public client", func(p *probe) {
-		p.publicOnly(p.client())
+		p = p.asPublicClient()
 		p.expectInvalidRequest(p.withoutChallenge().visit, "a request without code_challenge")
 	})
 

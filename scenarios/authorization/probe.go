@@ -1,9 +1,10 @@
 package authorization
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -30,11 +31,13 @@ type probe struct {
 	ctx context.Context
 	// revision is empty for the newest that the server speaks.
 	revision mcp.Revision
+	// isControl is set where the requests are correct ones.
+	isControl bool
 }
 
 // asControl returns a probe whose exchanges are marked as controls.
 func (p *probe) asControl() *probe {
-	return &probe{suite: p.suite, ctx: wire.AsControl(p.ctx), revision: p.revision}
+	return &probe{suite: p.suite, ctx: wire.AsControl(p.ctx), revision: p.revision, isControl: true}
 }
 
 func (p *probe) session() *login.Session {
@@ -64,7 +67,7 @@ func (p *probe) need(err error) {
 		harness.Inconclusive("%v", err)
 	default:
 		cause := login.StepError{Step: step.Step, Err: step.Err}
-		harness.Untested(cmp.Or(step.Remedy, "mend what "+cmp.Or(step.Requirement, signInID)+" reports"), "%v", &cause)
+		harness.Untested(step.Advice(), "%v", &cause)
 	}
 }
 
@@ -83,35 +86,24 @@ func (p *probe) advice(flag, remedy, ifGiven string) string {
 	return remedy
 }
 
-// publicOnly ends a scenario whose requirement does not bind a client with a secret.
-func (p *probe) publicOnly(client *oauth.Client) {
-	const reason = "this binds public clients, and the run's client has a secret"
-	if client.AuthMethod == oauth.AuthNone {
-		return
-	}
-	p.asPerson()
-	if listed := client.Server.AuthMethods; len(listed) > 0 && !slices.Contains(listed, oauth.AuthNone) {
-		harness.Skipf(reason)
-	}
-	remedy := "use a client without a secret"
-	if p.session().Identity.ID == "" {
-		remedy = p.advice("client-auth", "ask for a public client with --client-auth none", remedy)
-	}
-	harness.Untested(remedy, reason)
-}
-
 // conclusive ends the scenario on a status that says nothing about the request.
-func conclusive(status int) {
-	if (&oauth.Error{Status: status}).Temporary() {
-		harness.Inconclusive("the server answered %d", status)
-	}
+func (p *probe) conclusive(status int) { p.unlessTemporary(&oauth.Error{Status: status}) }
+
+func (p *probe) answered(answer *oauth.Response, err error) *oauth.Response {
+	p.unlessTemporary(harness.Must(answer, err).Refusal())
+	return answer
 }
 
-func answered(answer *oauth.Response, err error) *oauth.Response {
-	if refusal := harness.Must(answer, err).Refusal(); refusal.Temporary() {
+// unlessTemporary ends the scenario if the server is busy or out of service. A probe may have
+// brought that on itself, but where a correct request meets an outage, the run cannot tell any more.
+func (p *probe) unlessTemporary(refusal *oauth.Error) {
+	switch {
+	case !refusal.Temporary():
+	case p.isControl && refusal.Status >= http.StatusInternalServerError:
+		harness.Try(fmt.Errorf("the server stopped serving: a correct request got %w", refusal))
+	default:
 		harness.Inconclusive("the server answered %v", refusal)
 	}
-	return answer
 }
 
 // door is the server's first answer to a request without a token.
@@ -193,7 +185,7 @@ func breach(binds bool, want string, got any) {
 
 func (p *probe) knock(credential login.Credential) login.Knock {
 	knock := harness.Must(p.session().Knock(p.ctx, p.revision, credential))
-	conclusive(knock.Status)
+	p.conclusive(knock.Status)
 	return knock
 }
 

@@ -34,21 +34,21 @@ func (r *reuseOutcome) noteGrace() {
 
 func refresh(s *suite) {
 	s.each("oauth.refresh.rotation", "replaces a public client's refresh token", func(p *probe) {
-		p.publicOnly(p.firstClient())
-		if renewed := p.renewOwn(); renewed.after.Refresh == renewed.before.Refresh {
+		if !p.replacesRefreshTokens() {
 			// 2025-03-26 only recommends it.
 			breach(p.revision != mcp.Rev20250326, "a new refresh token with each refresh", "the old one is kept")
 		}
 	})
 
 	s.once("oauth.refresh.reuse", "refuses a replaced refresh token", func(p *probe) {
+		p = p.asPublicClient()
 		reuse := p.replayAfterSuccessor()
 		p.expectRefusal(reuse.replay, "a refresh token "+p.replaced(reuse), "invalid_grant")
 		reuse.noteGrace()
 	})
 
 	s.once("oauth.refresh.reuse", "refuses a replaced refresh token whose successor is unused", func(p *probe) {
-		if p.reuse != nil && issued(p.reuse.replay) {
+		if p = p.asPublicClient(); p.reuse != nil && issued(p.reuse.replay) {
 			harness.Skipf("the server accepts a replaced token even after its successor was used")
 		}
 		replaced, _ := p.rotated()
@@ -63,6 +63,7 @@ func refresh(s *suite) {
 	})
 
 	s.once("oauth.refresh.family", "ends the grant when a replaced refresh token comes back", func(p *probe) {
+		p = p.asPublicClient()
 		successor := p.replayAfterSuccessor().successor
 		if successor == nil {
 			harness.Untested("mend what oauth.refresh.reuse reports", "the replaced token was not refused")
@@ -137,9 +138,20 @@ func (p *probe) renewAgain() grant {
 	return received(p.asControl().renewOwn().after)
 }
 
-// rotated returns a public client's grant before and after its refresh token was replaced.
+// replacesRefreshTokens refreshes a public client's grant. The run's own needs no second sign-in.
+func (p *probe) replacesRefreshTokens() bool {
+	if p.firstClient().AuthMethod == oauth.AuthNone {
+		renewed := p.renewOwn()
+		return renewed.after.Refresh != renewed.before.Refresh
+	}
+	public := p.asPublicClient()
+	before, after := public.refreshable()
+	public.keep(after)
+	return after.Refresh != before.Refresh
+}
+
+// rotated returns a grant before and after its refresh token was replaced.
 func (p *probe) rotated() (replaced, successor grant) {
-	p.publicOnly(p.client())
 	replaced, successor = p.refreshable()
 	if successor.Refresh == replaced.Refresh {
 		p.keep(successor)

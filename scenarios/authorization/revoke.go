@@ -66,7 +66,7 @@ func (p *probe) revokesForOwnerOnly() {
 	owner, stranger := p.revoker(), p.stranger()
 	p.guarded()
 	g := p.working(p.liveGrant())
-	if answered(stranger.Revoke(p.ctx, g.Access, "access_token")); p.ended(g) {
+	if p.answered(stranger.Revoke(p.ctx, g.Access, "access_token")); p.ended(g) {
 		harness.Broken("an access token that survives another client's revocation", "it was revoked")
 	}
 	if g.Refresh == "" {
@@ -76,7 +76,7 @@ func (p *probe) revokesForOwnerOnly() {
 		return
 	}
 	g = p.renewed(g)
-	answered(stranger.Revoke(p.ctx, g.Refresh, "refresh_token"))
+	p.answered(stranger.Revoke(p.ctx, g.Refresh, "refresh_token"))
 	answer := p.renew(g.Refresh)
 	tokens, err := answer.Tokens()
 	if err != nil {
@@ -97,9 +97,11 @@ func (p *probe) revoker() *oauth.Client {
 }
 
 func (p *probe) revoke(client *oauth.Client, token, hint string) *oauth.Response {
-	answer := answered(p.session().Revoke(p.ctx, client, token, hint))
-	promised := slices.Contains(client.Server.RevocationAuthMethods, oauth.AuthNone)
-	if client.AuthMethod == oauth.AuthNone && !promised && answer.RefusesClient() {
+	answer := p.answered(p.session().Revoke(p.ctx, client, token, hint))
+	listed := client.Server.RevocationAuthMethods
+	// A server that lists only methods with a secret may call a request without one malformed.
+	refused := answer.RefusesClient() || len(listed) > 0 && answer.Refusal().Code == "invalid_request"
+	if client.AuthMethod == oauth.AuthNone && !slices.Contains(listed, oauth.AuthNone) && refused {
 		p.stillAnswersTokenRequests()
 		remedy := p.advice("client-auth", "ask for a client with a secret with --client-auth", "use a client with a secret")
 		harness.Untested(remedy, "the server offers revocation to confidential clients only")

@@ -3,6 +3,7 @@ package authorization_test
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -40,4 +41,26 @@ func TestAClientWithASecretIsNotHeldToRotation(t *testing.T) {
 		`"token_endpoint_auth_method":"client_secret_post","client_secret":"Secret-0123","client_secret_expires_at":0`)))
 	r.Expect(r.run(r.target(), "oauth.refresh.rotation", "oauth.refresh.reuse", "oauth.refresh.family")).
 		To(HaveEach(HaveField("Reason", ContainSubstring("binds public clients"))))
+}
+
+func TestPublicClientsAreCheckedWhereTheyAreTakenButNotAdvertised(t *testing.T) {
+	r := newRig(t, nil)
+	unlisted := []fault.Fault{
+		at("/.well-known/", replace(`["none"]`, `["client_secret_post"]`)),
+		at(register, func(request *fault.Request, answer *fault.Response) {
+			if strings.Contains(string(request.Body), "client_secret_post") {
+				replace(`"none"`, `"client_secret_post","client_secret":"Secret-0123"`)(request, answer)
+			}
+		}),
+	}
+	for name, id := range map[string]string{
+		"pkce-optional": "oauth.pkce.required", "refresh-not-rotated": "oauth.refresh.rotation", "refresh-reusable": "oauth.refresh.reuse",
+	} {
+		r.proxy.Set(unlisted...)
+		target := r.target()
+		r.Expect(r.run(target, id)).To(HaveEach(HaveField("Status", report.Pass)), id)
+		r.Expect(target.SignIn.Client(t.Context())).To(HaveField("Secret", "Secret-0123"))
+		r.proxy.Set(append(r.named(name), unlisted...)...)
+		r.Expect(ids(r.run(r.target(), id), report.Fail)).To(ConsistOf(id))
+	}
 }

@@ -182,7 +182,7 @@ func (p *probe) attempt(token, tool string) login.Knock {
 	client := harness.Dial(mcp.Config{URL: p.target.URL, HTTP: p.target.HTTP, Token: token, Revision: p.revision})
 	err := client.Handshake(p.ctx)
 	if refused, ok := errors.AsType[*mcp.RefusedError](err); ok {
-		conclusive(refused.Reply.Status)
+		p.conclusive(refused.Reply.Status)
 		return login.Knock{Reply: refused.Reply}
 	}
 	harness.Try(err)

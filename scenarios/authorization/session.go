@@ -66,6 +66,6 @@ func (p *probe) list(client *mcp.Client) login.Knock {
 
 func (p *probe) send(client *mcp.Client, request *mcp.Request) login.Knock {
 	reply := harness.Must(client.Send(p.ctx, request))
-	conclusive(reply.Status)
+	p.conclusive(reply.Status)
 	return login.Knock{Reply: reply}
 }
