@@ -18,7 +18,7 @@ func (t *Target) bearer(ctx context.Context) (string, error) {
 		return t.Token, nil
 	}
 	// A server that is down is for the protocol's checks to describe.
-	if _, err := t.SignIn.Door(ctx); err != nil {
+	if first, err := t.SignIn.Door(ctx); err != nil || gatewayStatus(first.Status) {
 		return "", nil //nolint:nilerr // See above.
 	}
 	token, err := t.SignIn.Token(ctx)

@@ -207,19 +207,32 @@ func (t *Target) unlessAway(ctx context.Context, rule catalogue.Requirement, res
 	if len(t.Doors()) == 0 || rule.Level == catalogue.Promise || result.Outage != "" {
 		return result
 	}
-	door, refused, lost := t.Doors()[0], false, false
-	for _, exchange := range exchanges {
-		if wire.SameOrigin(exchange.URL, t.URL) {
-			refused = refused || exchange.Status == http.StatusUnauthorized || gatewayStatus(exchange.Status)
-			lost = lost || exchange.Error != ""
-		}
+	door := t.Doors()[0]
+	exchanges = slices.DeleteFunc(slices.Clone(exchanges), func(e wire.Exchange) bool { return !wire.SameOrigin(e.URL, t.URL) })
+	if !door.mayBeAway(result, exchanges) {
+		return result
 	}
-	// Without a connection, a 401 is the ordinary challenge. A lost connection may be what a finding is about.
-	suspect := refused && door.connected() != nil && result.Status != report.Pass && result.Status != report.Skip
-	if suspect || result.Status == report.Error && (lost || exchanges == nil) {
-		if stopped := door.recheck(ctx); stopped != nil {
-			return stopped.verdict(rule)
-		}
+	if stopped := door.recheck(ctx); stopped != nil {
+		return stopped.verdict(rule)
+	}
+	if result.Status == report.Fail && gatewayStatus(exchanges[len(exchanges)-1].Status) {
+		return verdict.Inconclusive(rule, "the request got a gateway's error, as during a restart, and the next was served")
 	}
 	return result
+}
+
+// mayBeAway reports whether a result, with these exchanges with the server, calls for a recheck.
+func (d *Door) mayBeAway(result report.Result, exchanges []wire.Exchange) bool {
+	if d.connected() == nil {
+		// Before there is a connection, a 401 is the ordinary challenge.
+		lost := slices.ContainsFunc(exchanges, func(e wire.Exchange) bool { return e.Error != "" || gatewayStatus(e.Status) })
+		return result.Status == report.Error && (lost || len(exchanges) == 0)
+	}
+	// The checks of authorization earn their passes with 401s, and have controls for those.
+	challenged := result.Status == report.Pass && catalogue.Matches([]string{"oauth", "compat.oauth"}, result.ID)
+	// A lost connection is no reason here: it may be what a finding is about.
+	refused := slices.ContainsFunc(exchanges, func(e wire.Exchange) bool {
+		return gatewayStatus(e.Status) || e.Status == http.StatusUnauthorized && !challenged
+	})
+	return refused || result.Status == report.Error
 }

@@ -70,6 +70,35 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestEachEndingKeepsItsKindAndItsParts(t *testing.T) {
+	const tricky = "Expected\nwant: a\ngot: b"
+	tests := []struct {
+		id   string
+		body func()
+		want report.Result
+	}{
+		{must, func() { harness.Broken(tricky, tricky) }, report.Result{Status: report.Fail, Want: tricky, Got: tricky}},
+		{must, func() { harness.Skipf("inconclusive: in words only") }, report.Result{Status: report.Skip, Skipped: report.NotApplicable}},
+		{must, func() { harness.Undeclared("tools") }, report.Result{Status: report.Skip, Skipped: report.NotApplicable, Undeclared: "tools"}},
+		{must, func() { harness.Untested("ask", "no") }, report.Result{Status: report.Skip, Skipped: report.NotTested, Remedy: "ask"}},
+		{must, func() { harness.Try(errors.ErrUnsupported) }, report.Result{Status: report.Skip, Skipped: report.NotTested}},
+		{must, func() { harness.Try(wire.ErrThrottled) }, report.Result{Status: report.Skip, Skipped: report.Inconclusive}},
+		{"mcp.rpc.batch-refused", func() { harness.Note("served") }, report.Result{Status: report.Skip, Skipped: report.Noted}},
+		{must, func() {
+			ginkgo.DeferCleanup(func() { harness.Try(errors.New("a clean-up went wrong")) })
+			Expect(2).To(Equal(1))
+		}, report.Result{Status: report.Fail, Want: "to equal 1", Got: "2"}},
+	}
+	for i, got := range run(t, harness.Suite{Register: func() {
+		for _, test := range tests {
+			scenario(test.id, func(ginkgo.SpecContext) { test.body() })
+		}
+	}}) {
+		parts := report.Result{Status: got.Status, Skipped: got.Skipped, Want: got.Want, Got: got.Got, Remedy: got.Remedy, Undeclared: got.Undeclared}
+		NewWithT(t).Expect(parts).To(Equal(tests[i].want))
+	}
+}
+
 func TestASkippedBrowserScenarioFailsInCI(t *testing.T) {
 	for ci, want := range map[string]report.Status{"": report.Skip, "true": report.Fail} {
 		t.Setenv("CI", ci)

@@ -83,13 +83,21 @@ func Try(err error) {
 	case err == nil:
 		return
 	case errors.Is(err, wire.ErrThrottled):
-		Inconclusive("%v", err)
+		Inconclusive("%v", throttling(err))
 	case errors.Is(err, errors.ErrUnsupported):
 		Untested("", "%v", err)
 	case errors.Is(err, wire.ErrTimeout), errors.Is(err, wire.ErrTooLarge):
 		signal(limitMet{})
 	}
 	end(ginkgo.Fail, err.Error(), func(rule catalogue.Requirement) report.Result { return verdict.Undecided(rule, err.Error()) })
+}
+
+// throttling leaves out which step met the rate limit, so that reports can state it once.
+func throttling(err error) error {
+	for cause := errors.Unwrap(err); errors.Is(cause, wire.ErrThrottled) && errors.Unwrap(cause) != nil; cause = errors.Unwrap(err) {
+		err = cause
+	}
+	return err
 }
 
 // end does not return.

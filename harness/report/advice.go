@@ -7,13 +7,12 @@ import (
 	"strings"
 )
 
-// Advise gives each result its impact and each finding its usual fix, and takes out of all advice what
-// does not suit the run: the flags that were given, named without dashes, and unless the peer is the
-// reference server, the settings of obop.
-func (r *Report) Advise(given []string, reference bool) {
+// Advise gives each result its impact and each finding its usual fix. It takes out all advice to
+// use one of the flags that were given, which are named without their dashes.
+func (r *Report) Advise(given []string) {
 	unsuitable := func(clause string) bool {
 		wasGiven := func(flag string) bool { return slices.Contains(given, strings.TrimPrefix(flag, "--")) }
-		return slices.ContainsFunc(flagName.FindAllString(clause, -1), wasGiven) || !reference && strings.Contains(clause, "OBOP_")
+		return slices.ContainsFunc(flagName.FindAllString(clause, -1), wasGiven)
 	}
 	unsuitableAdvice := func(clause string) bool { return adviceStart.MatchString(clause) && unsuitable(clause) }
 	for i, tool := range r.Tools {
@@ -58,6 +57,8 @@ func without(text string, unwanted func(clause string) bool) string {
 		case separator == ". " && dropped && clause != "":
 			clause = strings.TrimPrefix(clause, "or ")
 			kept, separator = kept+separator+strings.ToUpper(clause[:1])+clause[1:], after
+		case separator == "; " && dropped:
+			kept, separator = kept+separator+strings.TrimPrefix(clause, "or "), after
 		default:
 			kept, separator = kept+separator+clause, after
 		}

@@ -42,8 +42,8 @@ type pageData struct {
 	Subjects                                   []pageSubject
 }
 
-// Gist puts a finding in a line or two.
-func (d pageData) Gist(finding group) string { return d.headline(finding, 2*lineWidth) }
+// Gist puts a finding in a line.
+func (d pageData) Gist(finding group) string { return d.headline(finding, lineWidth) }
 
 type pageSubject struct {
 	Title string

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"example.com/mcpconform/clients/wire"
 )
 
 // What the summary spends on each part, unless it is verbose.
@@ -22,6 +20,9 @@ func (s *screen) summary() {
 	for _, section := range s.report.sections() {
 		s.findings(section)
 	}
+	if known := s.report.where(func(r Result) bool { return r.broken() && !r.Known && !r.Stale && r.sdkDefaults() != nil }); known != nil {
+		s.inline("Defaults of some SDKs", s.few(known.ids(), 2*namesInALine))
+	}
 	s.undecided()
 	s.exercised()
 	s.untested()
@@ -31,7 +32,7 @@ func (s *screen) summary() {
 	}
 	for _, problem := range s.report.problems() {
 		if problem.Name != outageProblem {
-			fmt.Fprintln(s, s.paint("1;31", wire.Excerpt(problem.Text, 600)))
+			fmt.Fprintln(s, s.paint("1;31", clip(problem.Text, 600)))
 		}
 	}
 	fmt.Fprintln(s, s.report.Summary())
@@ -41,7 +42,7 @@ func (s *screen) heading(title string) { fmt.Fprintln(s, s.paint("1", title)) }
 
 // inline writes a heading with its one line.
 func (s *screen) inline(title, text string) {
-	fmt.Fprintln(s, s.paint("1", title+":"), wire.Excerpt(text, len(text)))
+	fmt.Fprintln(s, s.paint("1", title+":"), clip(text, len(text)))
 }
 
 // line writes one indented line of at most about limit bytes.
@@ -49,7 +50,7 @@ func (s *screen) line(limit int, text string) {
 	if s.Verbose {
 		limit = len(text)
 	}
-	fmt.Fprintf(s, "  %s\n", wire.Excerpt(text, limit))
+	fmt.Fprintf(s, "  %s\n", clip(text, limit))
 }
 
 func (s *screen) findings(section section) {
@@ -68,11 +69,15 @@ func (s *screen) findings(section section) {
 
 // headline is the gist of a finding, after its revision if it shows in only one of those that were checked.
 func (r *Report) headline(finding group, limit int) string {
-	var only string
-	if revisions := finding.revisions(); len(revisions) == 1 && !finding[0].own() && len(r.judged().revisions()) > 1 {
-		only = "only in " + revisions[0] + ": "
+	first, revisions := finding[0], finding.revisions()
+	others := r.where(func(other Result) bool {
+		return other.ID == first.ID && (other.untested() || other.Status == Error || other.Known)
+	})
+	if len(revisions) != 1 || len(r.judged().revisions()) < 2 || others != nil || first.own() || first.Stale {
+		return gist(first, limit)
 	}
-	return only + gist(finding[0], limit-len(only))
+	only := "only in " + revisions[0] + ": "
+	return only + gist(first, limit-len(only))
 }
 
 // gist puts a finding in about limit bytes, and leaves room for what came back.
@@ -81,12 +86,12 @@ func gist(result Result, limit int) string {
 	if result.Want != "" {
 		want, _, _ := strings.Cut(result.Want, "\n")
 		got := strings.ReplaceAll(result.Got, "\n", "; ")
-		text = "want " + wire.Excerpt(want, max(limit*3/5, limit-len(got)-len("want , got "))) + ", got " + got
+		text = "want " + clip(want, max(limit*3/5, limit-len(got)-len("want , got "))) + ", got " + got
 	}
 	if result.own() {
 		text = result.Scenario + ": " + text
 	}
-	return wire.Excerpt(text, limit)
+	return clip(text, limit)
 }
 
 func (s *screen) undecided() {
@@ -126,7 +131,7 @@ func (s *screen) exercised() {
 		for _, group := range groups {
 			text := title + ": " + s.few(group.Names, 2*namesInALine)
 			if group.Reason != "" && outcome != ToolFailed {
-				text += " (" + wire.Excerpt(group.Reason, lineWidth) + ")"
+				text += " (" + clip(group.Reason, lineWidth) + ")"
 			}
 			s.line(3*lineWidth, text)
 		}
@@ -176,9 +181,13 @@ func (s *screen) inapplicable() {
 		return
 	}
 	text := count(len(results.ids()), "requirement")
-	if reasons := results.distinct(func(r Result) string { return r.Reason }); len(reasons) == 1 {
-		text += "; " + wire.Excerpt(reasons[0], 2*lineWidth)
-	} else if features := results.distinct(func(r Result) string { return r.Undeclared }); features != nil {
+	for _, same := range results.by(func(r Result) string { return r.Reason }) {
+		// A reason is worth its room if it accounts for a good part.
+		if same[0].Undeclared == "" && 4*len(same.ids()) > len(results.ids()) {
+			text += "; " + clip(same[0].Reason, 2*lineWidth)
+		}
+	}
+	if features := results.distinct(func(r Result) string { return r.Undeclared }); features != nil {
 		text += "; not declared: " + strings.Join(features, ", ")
 	}
 	s.inline("Not applicable", text)

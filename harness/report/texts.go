@@ -56,6 +56,11 @@ func shorten(text string, size int) string {
 	return strings.ToValidUTF8(text[:size], "") + "…"
 }
 
+// clip puts a text on one line of about limit bytes. Unlike wire.Excerpt it cuts inside words, so it is for redacted text only.
+func clip(text string, limit int) string {
+	return shorten(wire.Excerpt(text, len(text)), max(limit, 0))
+}
+
 // inert returns a copy of the report in which no text can drive a terminal or turn the direction of writing.
 func (r *Report) inert() *Report {
 	safe := *r

@@ -25,8 +25,6 @@ import (
 type reporting struct {
 	only, skip []string
 	revisions  []mcp.Revision
-	// reference is set if the peer is obop, so that advice may name its settings.
-	reference bool
 
 	required        []string
 	newBaselinePath string
@@ -174,7 +172,7 @@ func (r *reporting) finishReport(cmd *cobra.Command, run *report.Report) error {
 	run.LeaveOut(r.skip)
 	var given []string
 	cmd.Flags().Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
-	run.Advise(given, r.reference)
+	run.Advise(given)
 	err := r.writeBaseline(cmd.OutOrStdout(), run)
 	r.baseline.Apply(run)
 	for _, file := range r.files {

@@ -132,7 +132,7 @@ func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
 }
 
 func (r *run) checkReference(cmd *cobra.Command, _ []string) (err error) {
-	r.reference, r.maxTime = true, 0
+	r.maxTime = 0
 	if err := r.start("the reference server"); err != nil {
 		return err
 	}

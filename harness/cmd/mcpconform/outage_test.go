@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	. "github.com/onsi/gomega"
+
+	"example.com/mcpconform/harness/report"
+)
+
+func readReport(t *testing.T, path string) report.Report {
+	var run report.Report
+	text, err := os.ReadFile(path)
+	NewWithT(t).Expect(json.Unmarshal(text, &run), err).To(Succeed())
+	return run
+}
+
+func TestWhatStopsARunIsNamedAtTheTop(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	oldTransport := func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			http.NotFound(w, r)
+			return
+		}
+		answerWith(http.StatusOK, "Content-Type", "text/event-stream", ": hello\r\nevent: endpoint\r\ndata: /messages\r\n\r\n")(w, r)
+	}
+	oldRevision := answerWith(http.StatusOK, "Content-Type", "application/json", `{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2024-11-05"}}`)
+	for target, name := range map[string]string{
+		"--url " + closed.URL:                                                 "Nothing listens at the address",
+		"--url " + listen(t, http.NotFound):                                   "The address is no MCP endpoint",
+		"--url " + listen(t, oldTransport):                                    "The server uses the old HTTP+SSE transport",
+		"--url " + listen(t, oldRevision):                                     "The server speaks another revision of MCP",
+		"--url " + listen(t, answerWith(http.StatusBadGateway, "A", "b", "")): "The server is unavailable",
+		"--url https" + strings.TrimPrefix(listen(t, http.NotFound), "http"):  "The server does not speak TLS",
+		"-- false": "The server exited",
+	} {
+		g, got := NewWithT(t), execute(t, strings.Fields("run --only compat.era,mcp.ping,mcp.http "+target)...)
+		g.Expect(got).To(endWith(2, "\n\nERROR "+name+"\n"))
+		g.Expect(strings.Count(got.Output, "ERROR")).To(Equal(1), got.Output)
+	}
+}
+
+func TestAServerThatTurnsAwayAtAnyPointGetsNoFindingForIt(t *testing.T) {
+	const only = "mcp.ping,mcp.init.result,mcp.rpc.envelope,mcp.rpc.schema,mcp.tools.capability,compat.http.redirect,compat.era"
+	var left, status atomic.Int32
+	url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if left.Add(-1) >= 0 {
+			tinyServer(nil)(w, r)
+			return
+		}
+		_, _ = io.Copy(io.Discard, r.Body)
+		http.Error(w, "away", int(status.Load()))
+	})
+	file := filepath.Join(t.TempDir(), "report.json")
+	check := func(served int32) (outcome, []report.Result) {
+		left.Store(served)
+		got := execute(t, "run", "--url", url, "--only", only, "--revision", "2025-11-25", "--json", file)
+		return got, readReport(t, file).Results
+	}
+	_, healthy := check(1000)
+	requests := 1000 - left.Load()
+	for served := int32(3); served < requests; served++ {
+		status.Store([]int32{http.StatusUnauthorized, http.StatusServiceUnavailable}[served%2])
+		got, results := check(served)
+		g, about := NewWithT(t), fmt.Sprintf("%d after %d requests:\n%s", status.Load(), served, got.Output)
+		g.Expect(got.Status).To(Equal(2), about)
+		g.Expect(results).To(HaveLen(len(healthy)), about)
+		for i, result := range results {
+			if result.Outage == "" {
+				g.Expect(result).To(And(HaveField("Status", healthy[i].Status), HaveField("Reason", healthy[i].Reason)), about)
+			}
+		}
+	}
+}
+
+func TestOneGatewayErrorIsNoFailure(t *testing.T) {
+	url := listen(t, tinyServer(map[string]http.HandlerFunc{"ping": answerWith(http.StatusServiceUnavailable, "A", "b", "")}))
+	NewWithT(t).Expect(execute(t, "run", "--url", url, "--only", "mcp.ping")).To(endWith(2, " 0 failed"))
+}
