@@ -59,11 +59,16 @@ func (m *maker) value(node any) any {
 		return m.value(m.resolve(reference))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
-		if choices, _ := schema[keyword].([]any); len(choices) > 0 && schema["type"] == nil {
+		if choices, _ := schema[keyword].([]any); len(choices) > 0 && (schema["type"] == nil || isConstant(choices[0])) {
 			return m.value(choices[0])
 		}
 	}
 	return m.typed(schema)
+}
+
+func isConstant(node any) bool {
+	schema, _ := node.(mcp.Object)
+	return schema["const"] != nil
 }
 
 func (m *maker) resolve(reference string) any {

@@ -65,6 +65,7 @@ func TestMadeUpArgumentsFitAndSpoiltOnesDoNot(t *testing.T) {
 		`{"type":"string","minLength":9}`, `{"type":"string","maxLength":2}`, `{"type":"integer","exclusiveMinimum":4}`,
 		`{"type":"number","maximum":-3}`, `{"type":["null","boolean"]}`, `{"enum":["x","y"]}`, `{"$ref":"#/$defs/id"}`,
 		`{"anyOf":[{"type":"integer"},{"type":"null"}]}`, `{"type":"array","minItems":2,"items":{"type":"integer"}}`,
+		`{"type":"string","oneOf":[{"const":"x","title":"X"}]}`,
 	} {
 		g := NewWithT(t)
 		schema := jsontext.Value(fmt.Sprintf(`{"type":"object","$defs":{"id":{"const":7}},"properties":{"a":%s,"b":{}},"required":["a"]}`, property))

@@ -16,7 +16,8 @@ import (
 func Register(target *harness.Target) {
 	for _, door := range target.Doors() {
 		s := &suite{target: target, door: door, memos: map[memoKey]any{}}
-		topics := slices.Concat(projectTopics(), openingTopics(), coreTopics(door.Transport), streamTopics(), featureTopics(), inputTopics())
+		topics := slices.Concat(projectTopics(), openingTopics(), []func(*suite){holdInitialized},
+			coreTopics(door.Transport), streamTopics(), featureTopics(), inputTopics())
 		// Without Ordered, Ginkgo would sort the scenarios by source line and title, and so mix the stages.
 		ginkgo.Describe("", door.Label(), ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
 			for _, topic := range topics {

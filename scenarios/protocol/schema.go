@@ -28,6 +28,8 @@ var ownRules = map[string]string{
 	"prompts/get":              "mcp.prompts.get",
 	"completion/complete":      "mcp.completion.result",
 	"notifications/message":    "mcp.log.message",
+	elicitMethod:               "mcp.elicit.request",
+	sampleMethod:               "mcp.sampling.request",
 }
 
 // claims holds the faults in single members that a rule reports, by how they begin.

@@ -57,16 +57,19 @@ func (p *probe) session() *mcp.Client {
 func uniqueSessions(p *probe) {
 	p.session()
 	first, second := p.door.Connect(p.ctx, p.revision), p.door.Connect(p.ctx, p.revision)
-	a, b := first.SessionID, second.SessionID
+	if differing := differingCharacters(first.SessionID, second.SessionID); differing < leastDifference {
+		p.broken(second.Greeting, "ids that are distinct and random", fmt.Sprintf("two in a row that differ in %d characters", differing))
+	}
+}
+
+func differingCharacters(a, b string) int {
 	differing := max(len(a), len(b))
 	for i := range min(len(a), len(b)) {
 		if a[i] == b[i] {
 			differing--
 		}
 	}
-	if differing < leastDifference {
-		p.broken(second.Greeting, "ids that are distinct and random", fmt.Sprintf("two in a row that differ in %d characters", differing))
-	}
+	return differing
 }
 
 func (p *probe) unknownSession() *mcp.Reply {

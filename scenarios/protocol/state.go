@@ -15,7 +15,7 @@ func state(s *suite) {
 	s.each("mcp.tools.stable", "lists the same tools on every connection", stableTools)
 	s.each("mcp.state.explicit", "serves any request first on a new connection", firstRequest)
 	s.each("mcp.state.handle", "receives a handle that it never issued", unknownHandle)
-	s.each("mcp.state.request-state", "refuses a requestState that was altered", alteredState)
+	s.late("mcp.state.request-state", "refuses a requestState that was altered", alteredState)
 }
 
 // fresh returns a client that has sent nothing, on a new TCP connection or to a new process.
@@ -96,7 +96,8 @@ func alteredState(p *probe) {
 	calls := p.calls()
 	i := slices.IndexFunc(calls, func(c call) bool { return c.result.RequestState != nil && *c.result.RequestState != "" })
 	if i < 0 {
-		harness.Skipf("no tool that was called returned a requestState")
+		alteredStateOfDialog(p)
+		return
 	}
 	client := p.door.Shared(p.ctx, p.revision)
 	retry := func(state string) (*mcp.Reply, bool) {

@@ -1,7 +1,7 @@
 // A library's catalogue on the TypeScript SDK 2, with the SDK's defaults.
 // "stdio" serves stdio. "flawed" adds the mistakes that are marked below.
 import { serve } from '@hono/node-server';
-import { McpServer, createMcpHandler } from '@modelcontextprotocol/server';
+import { McpServer, createMcpHandler, inputRequired, inputResponse, acceptedContent } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { z } from 'zod';
 
@@ -18,6 +18,18 @@ function catalogue() {
   }, ({ title }) => {
     if (flawed) throw new Error('the catalogue has no database'); // Mistake: the tool never works.
     return { content: [{ type: 'text', text: JSON.stringify({ title }) }], structuredContent: { title } };
+  });
+  server.registerTool('reserve_book', {
+    title: 'Reserve a book',
+    description: 'Asks which book to reserve.',
+    annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+  }, ({ mcpReq: { inputResponses } }) => {
+    const form = z.object({ title: z.string(), copies: z.number().int() });
+    const book = acceptedContent(inputResponses, 'book', form);
+    if (book || ['decline', 'cancel'].includes(inputResponse(inputResponses, 'book').action)) {
+      return { content: [{ type: 'text', text: book ? `reserved ${book.title}` : 'nothing reserved' }] };
+    }
+    return inputRequired({ inputRequests: { book: inputRequired.elicit({ message: 'Which book?', requestedSchema: form }) } });
   });
   server.registerResource('hours', 'library://hours', { mimeType: 'text/plain' }, (uri) => ({
     // Mistake: contents without an address or a text.
