@@ -10,6 +10,7 @@ import (
 
 	"example.com/mcpconform/harness/catalogue"
 	"example.com/mcpconform/harness/fault"
+	"example.com/mcpconform/harness/internal/planted"
 	"example.com/mcpconform/harness/report"
 )
 
@@ -23,8 +24,8 @@ func TestEveryRuleOfTheStandardsHasAFaultOrAReason(t *testing.T) {
 	}
 	excused := 0
 	for _, rule := range catalogue.All() {
-		onServers := catalogue.Matches([]string{"mcp", "oauth"}, rule.ID)
-		binding := rule.Level == catalogue.Must || rule.Level == catalogue.Should
+		onServers := catalogue.Matches([]string{"mcp", "oauth", "ext", "compat"}, rule.ID)
+		binding := slices.Contains([]catalogue.Level{catalogue.Must, catalogue.Should, catalogue.Compat}, rule.Level)
 		if (!onServers || !binding) && !catalogue.Matches([]string{"client"}, rule.ID) {
 			continue
 		}
@@ -90,5 +91,27 @@ func TestJudgement(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(Run(t.Context(), []Trial{test.trial}, &out)).To(Equal(want), test.want)
 		g.Expect(out.String()).To(MatchRegexp(test.want))
+	}
+}
+
+// A trial is chosen by its name, and the test server finds its options by name.
+func TestTrialsHaveTitlesOfTheirOwn(t *testing.T) {
+	seen := map[string]bool{}
+	for _, trial := range slices.Concat(new(Servers).Trials(), new(Clients).Trials()) {
+		if seen[trial.Title()] {
+			t.Errorf("two trials are called %s", trial.Title())
+		}
+		seen[trial.Title()] = true
+	}
+}
+
+func TestPlantedFaultsNameWhatExists(t *testing.T) {
+	for _, f := range planted.All() {
+		g := NewWithT(t)
+		g.Expect(planted.Options(f.Given...)).Error().NotTo(HaveOccurred(), f.Name)
+		for _, pattern := range f.Only {
+			selects := func(rule catalogue.Requirement) bool { return catalogue.Matches([]string{pattern}, rule.ID) }
+			g.Expect(slices.ContainsFunc(catalogue.All(), selects)).To(BeTrue(), "%s: %s", f.Name, pattern)
+		}
 	}
 }
