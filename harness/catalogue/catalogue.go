@@ -137,25 +137,35 @@ func Matches(patterns []string, id string) bool {
 }
 
 func load(source fs.FS) ([]Subject, error) {
-	names, err := fs.Glob(source, "requirements/*.toml")
+	seen := map[string]bool{}
+	return loadFolder(source, "requirements", func(subject Subject) error {
+		for _, requirement := range subject.Requirements {
+			if err := requirement.validate(seen); err != nil {
+				return fmt.Errorf("%s: %w", requirement.ID, err)
+			}
+			seen[requirement.ID] = true
+		}
+		return nil
+	})
+}
+
+// loadFolder decodes and validates the TOML files of a folder, in the order of their names.
+func loadFolder[T any](source fs.FS, folder string, validate func(T) error) ([]T, error) {
+	names, err := fs.Glob(source, folder+"/*.toml")
 	if err != nil {
 		return nil, fmt.Errorf("list the catalogue: %w", err)
 	}
-	loaded := make([]Subject, len(names))
-	seen := map[string]bool{}
+	loaded := make([]T, len(names))
 	for i, name := range names {
 		data, err := fs.ReadFile(source, name)
 		if err == nil {
 			err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&loaded[i])
 		}
+		if err == nil {
+			err = validate(loaded[i])
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		for _, requirement := range loaded[i].Requirements {
-			if err := requirement.validate(seen); err != nil {
-				return nil, fmt.Errorf("%s: %s: %w", name, requirement.ID, err)
-			}
-			seen[requirement.ID] = true
 		}
 	}
 	return loaded, nil

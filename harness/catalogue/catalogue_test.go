@@ -41,6 +41,22 @@ func TestAFaultyFileIsRefused(t *testing.T) {
 	}
 }
 
+func TestTheOfficialScenariosMapToKnownRequirements(t *testing.T) {
+	if _, err := loadComparisons(officialFiles); err != nil {
+		t.Error(err)
+	}
+	const good = "[[scenario]]\nname = 'ping'\nids = ['mcp.ping']\n"
+	for text, want := range map[string]string{
+		good + good: "a name of its own",
+		strings.Replace(good, "mcp.ping", "mcp.pong", 1): "mcp.pong is not in the catalogue",
+		"[[scenario]]\nname = 'ping'":                    "ids or unchecked",
+	} {
+		if _, err := loadComparisons(fstest.MapFS{"official/x.toml": {Data: []byte(text)}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngot %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestAPatternMatchesWholeParts(t *testing.T) {
 	for pattern, want := range map[string]bool{
 		"oauth.pkce.required": true, "oauth.pkce": true, "oauth": true, "oauth.pkce.*": true, "  OAuth.PKCE\t": true,

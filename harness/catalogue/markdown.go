@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	_ "embed"
 	"fmt"
 	"strings"
 )
@@ -8,7 +9,8 @@ import (
 //go:generate go test -run TestTheManualListsTheCatalogue -update
 
 const preface = "# Requirements\n\n" +
-	"Every rule that `mcpconform` checks. `mcpconform explain ID` adds the usual fix.\n\n" +
+	"Every rule that `mcpconform` checks. `mcpconform explain ID` adds the usual fix. " +
+	"After the rules come [what is not checked](#what-is-not-checked), and how the official suite's scenarios map to them.\n\n" +
 	"| Level | When broken |\n|---|---|\n" +
 	"| MUST | Fails. |\n" +
 	"| SHOULD | Warns. |\n" +
@@ -17,18 +19,30 @@ const preface = "# Requirements\n\n" +
 	"| NOTE | Passes, and says what the server did: the standards leave it open. |\n" +
 	"| COMPAT | Warns: legal, but a real client breaks on it. |\n" +
 	"| PROMISE | Fails. It binds only `obop`. |\n\n" +
-	"This page is generated from `harness/catalogue/requirements` by `go generate ./harness/catalogue`.\n"
+	"This page is generated from the data in `harness/catalogue` by `go generate ./harness/catalogue`.\n"
+
+//go:embed unchecked.md
+var unchecked string
+
+var cell = strings.NewReplacer("|", `\|`, "\n", " ").Replace
 
 // Markdown returns the catalogue as a page of the manual.
 func Markdown() string {
 	var page strings.Builder
 	page.WriteString(preface)
-	cell := strings.NewReplacer("|", `\|`, "\n", " ").Replace
 	for _, subject := range Subjects() {
 		fmt.Fprintf(&page, "\n## %s\n\n| Id | Level | Revisions | Rule | Source |\n|---|---|---|---|---|\n", subject.Title)
 		for _, r := range subject.Requirements {
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n", r.ID, r.Strength(), r.Span(), cell(r.Rule), cell(r.Source))
 		}
+	}
+	page.WriteString(unchecked)
+	comparisons, err := loadComparisons(officialFiles)
+	if err != nil {
+		panic(err) // The files are part of the program.
+	}
+	for _, c := range comparisons {
+		page.WriteString(c.markdown())
 	}
 	return page.String()
 }
