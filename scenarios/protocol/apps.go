@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"errors"
 	"mime"
 	"regexp"
 	"slices"
@@ -32,11 +33,25 @@ func apps(s *suite) {
 }
 
 // appsClient returns a connection that declares MCP Apps, since a server may hide its interfaces from any other.
+// It is nil if the server refuses that handshake, as some do with any capability that they do not know.
 func (p *probe) appsClient() *mcp.Client {
+	capabilities := mcp.Object{"extensions": mcp.Object{appsExtension: mcp.Object{"mimeTypes": []string{appMediaType}}}}
+	shared := p.door.Shared(p.ctx, p.revision)
+	if p.revision.Modern() {
+		return shared.With(capabilities, nil)
+	}
 	client := memo(p, "apps client", func() *mcp.Client {
-		return p.declaring(mcp.Object{"extensions": mcp.Object{appsExtension: mcp.Object{"mimeTypes": []string{appMediaType}}}}, nil)
+		client := p.door.DialKept(p.ctx, p.revision)
+		client.Capabilities = capabilities
+		err := client.Handshake(p.ctx)
+		if _, refused := errors.AsType[*mcp.RefusedError](err); refused {
+			return nil
+		}
+		return harness.Must(client, err)
 	})
-	client.Token = p.door.Shared(p.ctx, p.revision).Token
+	if client != nil {
+		client.Token = shared.Token
+	}
 	return client
 }
 
@@ -69,8 +84,15 @@ func (p *probe) interfaces() interfaces {
 		if !p.declares("tools") || (!hinted && !p.overHTTP() && !p.revision.Modern()) {
 			return found
 		}
+		var tools listing
 		client := p.appsClient()
-		found.tools = slices.DeleteFunc(p.relist(client, toolsList).entries, func(tool listEntry) bool { return !hasAppMeta(tool) })
+		if client != nil {
+			tools = p.relist(client, toolsList)
+		}
+		if hinted && !tools.served() {
+			harness.Inconclusive("the server lists no tools to a client that declares MCP Apps")
+		}
+		found.tools = slices.DeleteFunc(tools.entries, func(tool listEntry) bool { return !hasAppMeta(tool) })
 		if !hinted && len(found.tools) == 0 {
 			return found
 		}
@@ -85,7 +107,7 @@ func (p *probe) interfaces() interfaces {
 	if len(found.tools)+len(found.resources) == 0 {
 		harness.Undeclared("MCP Apps")
 	}
-	p.completedOf(found.reads)
+	p.completedOf(found.reads) // To cite them.
 	return found
 }
 
@@ -136,7 +158,7 @@ func appLinks(p *probe) {
 	}
 	tried := false
 	for _, read := range all.reads {
-		if tool := linked[read.subject]; tool != "" && !denied(read.Reply) {
+		if tool := linked[read.subject]; tool != "" && !denied(read.Reply) && !read.beyondLimits() {
 			if tried = true; !served(read.Reply) {
 				found.breach(read.Record, tool+": "+read.subject+" got "+read.String())
 			}

@@ -50,7 +50,7 @@ func completion(s *suite) {
 
 	s.each("mcp.completion.bad-input", "refuses to complete without ref or argument", func(p *probe) {
 		control := p.successfulCompletions()[0]
-		client := p.spare()
+		client := p.scratch()
 		var found findings
 		for _, name := range []string{"ref", "argument"} {
 			params := maps.Clone(control.params)

@@ -18,7 +18,7 @@ func contentBlocks(s *suite) {
 	s.watchObjects("mcp.content.embedded-capability", "declares resources if its tools embed them", "the capability resources",
 		func(p *probe, o sentObject, found *findings) bool {
 			embeds := o.method == "tools/call" && o.blockType() == "resource"
-			if embeds && !p.declares("resources") {
+			if embeds && p.lacksResources() {
 				found.breach(o.event.Record, o.at("resource")+" is embedded without it")
 			}
 			return embeds
@@ -129,7 +129,7 @@ func resourceLinks(p *probe) {
 		found.syntax(o.event.Record, o.at("uri ")+quoted(uri), fault)
 		switch {
 		case fault.Problem != "" || onTheWeb(uri):
-		case !p.declares("resources"):
+		case p.lacksResources():
 			found.breach(o.event.Record, o.at("uri ")+quoted(uri)+" cannot be read, since the server does not declare resources")
 		case !slices.Contains(p.listing(resourcesList).keys(), uri) && len(questions) < sampleSize:
 			// What is listed is the subject of mcp.resources.readable.
@@ -140,7 +140,7 @@ func resourceLinks(p *probe) {
 		harness.Skipf("the server sent no resource_link that is independent of the arguments")
 	}
 	for _, read := range p.sample(client, "resources/read", questions) {
-		if !served(read.Reply) && !denied(read.Reply) {
+		if read.failed() {
 			found.breach(read.Record, read.subject+": "+read.String())
 		}
 	}

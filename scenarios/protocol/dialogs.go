@@ -194,7 +194,7 @@ func (p *probe) mayAsk() []invocation {
 		return nil
 	}
 	// Some servers list a tool only for a client that can answer it.
-	listed := toolsOn(harness.Must(client.ToolPages(p.ctx)))
+	listed := toolsOn(p.toolPages(client.Client))
 	var tools []invocation
 	if asking, found := p.askingTool(listed); found {
 		tools = append(tools, asking)

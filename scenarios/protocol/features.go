@@ -33,15 +33,6 @@ func (p *probe) featureAnswers() []answer {
 // useFeatures is a source for the rules that watch.
 func useFeatures(p *probe) { p.featureAnswers() }
 
-// spare returns a connection, after its control, for malformed params, which can end the session of a
-// fragile server. A stdio server that ends is started again, so there the shared one will do.
-func (p *probe) spare() *mcp.Client {
-	if !p.overHTTP() {
-		return p.shared()
-	}
-	return p.controlled(p.appsClient())
-}
-
 // after names an earlier answer as the control of the next probe, and returns the shared connection.
 func (p *probe) after(control *mcp.Reply) *mcp.Client {
 	control.Record.Cite(p.ctx)

@@ -38,6 +38,34 @@ type answer struct {
 	subject string
 	params  mcp.Object
 	faults  []string
+	// lost is why there is no reply: a limit was met, or the request took the process or the connection down.
+	lost error
+}
+
+func (a answer) String() string {
+	if a.lost != nil {
+		return "no answer: " + a.lost.Error()
+	}
+	return a.Reply.String()
+}
+
+func (a answer) beyondLimits() bool {
+	return errors.Is(a.lost, wire.ErrTimeout) || errors.Is(a.lost, wire.ErrTooLarge)
+}
+
+// failed reports whether the server is to blame for giving no result.
+func (a answer) failed() bool { return !served(a.Reply) && !denied(a.Reply) && !a.beyondLimits() }
+
+// unanswered stands for a request that got no reply. It ends the scenario unless the server still serves others.
+func (p *probe) unanswered(method string, q question, err error) answer {
+	a := answer{Reply: &mcp.Reply{}, method: method, subject: q.subject, params: q.params, lost: err}
+	switch {
+	case errors.Is(err, wire.ErrThrottled), p.ctx.Err() != nil:
+		harness.Try(err)
+	case !a.beyondLimits():
+		p.stillServing()
+	}
+	return a
 }
 
 // keep judges a reply, and lets go of the bulk of one that is too large to keep for the whole run.
@@ -112,7 +140,10 @@ func (p *probe) listing(kind listKind) listing {
 // relist follows the cursors of a list. If they do not end, mcp.page.ends says so.
 func (p *probe) relist(client *mcp.Client, kind listKind) listing {
 	pages, err := client.Pages(p.ctx, kind.method)
-	if pages == nil || !(errors.Is(err, mcp.ErrCursorCycle) || errors.Is(err, mcp.ErrTooManyPages) || errors.Is(err, wire.ErrTooLarge)) {
+	if pages == nil {
+		return listing{pages: []answer{p.unanswered(kind.method, question{subject: kind.method}, err)}}
+	}
+	if !errors.Is(err, mcp.ErrCursorCycle) && !errors.Is(err, mcp.ErrTooManyPages) && !errors.Is(err, wire.ErrTooLarge) {
 		harness.Try(err)
 	}
 	return p.listingOf(kind, pages)
@@ -180,25 +211,39 @@ func (l listing) repeats(samePage bool) []listEntry {
 	return repeats
 }
 
-// listCapability wants a list and its capability to come together.
-func (p *probe) listCapability(kind listKind) {
-	if !p.declares(kind.capability) {
+// undeclaredListing returns the first page of a list that the server does not declare.
+func (p *probe) undeclaredListing(kind listKind) listing {
+	return memo(p, "undeclared "+kind.method, func() listing {
 		client := p.door.Shared(p.ctx, p.revision)
 		request := client.Request(kind.method, nil)
 		request.Probe = true
-		if reply := p.try(client, request, briefly); p.listingOf(kind, []*mcp.Reply{reply}).entries != nil {
-			p.broken(reply, "the capability "+kind.capability, kind.capability+" listed without it")
+		return p.listingOf(kind, []*mcp.Reply{p.try(client, request, briefly)})
+	})
+}
+
+// lacksResources is false for a server that only forgot to declare them, which mcp.resources.capability reports.
+func (p *probe) lacksResources() bool {
+	return !p.declares("resources") && p.undeclaredListing(resourcesList).entries == nil
+}
+
+// listCapability wants a list and its capability to come together.
+func (p *probe) listCapability(kind listKind) {
+	if !p.declares(kind.capability) {
+		if l := p.undeclaredListing(kind); l.entries != nil {
+			p.broken(l.pages[0].Reply, "the capability "+kind.capability, kind.capability+" listed without it")
 		}
 		harness.Undeclared(kind.capability)
 	}
 	const want = "a list, since the capability is declared"
-	switch first := conclusive(kind.method, p.listing(kind).pages[0].Reply); {
-	case served(first):
+	switch first := p.listing(kind).pages[0]; {
+	case served(first.Reply):
 		first.Record.Cite(p.ctx)
+	case !first.failed():
+		harness.Inconclusive("%s got %s", kind.method, first)
 	case p.revision.Modern():
-		p.broken(first, want, first.String())
+		p.broken(first.Reply, want, first.String())
 	default:
-		p.warn(first, want, first.String())
+		p.warn(first.Reply, want, first.String())
 	}
 }
 

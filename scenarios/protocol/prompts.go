@@ -45,7 +45,7 @@ func prompts(s *suite) {
 		control, name := p.promptWith("an argument", func(all, _ []string) []string { return all })
 		params, arguments := withOwnArguments(control.params)
 		arguments[name] = mcp.Object{"mcpconform": true}
-		reply := p.refusal(p.spare(), "prompts/get", params)
+		reply := p.refusal(p.scratch(), "prompts/get", params)
 		p.require(refused(reply), "an error for "+quoted(control.subject)+" with an object as "+quoted(name), reply)
 	})
 
@@ -74,7 +74,7 @@ func (p *probe) successfulPrompts() []answer {
 	p.entries(promptsList)
 	gotten := p.completedOf(p.gottenPrompts())
 	if len(p.gottenPrompts()) == 0 {
-		harness.Inconclusive("no prompt has a name, or the first was too slow or too large")
+		harness.Inconclusive("no prompt has a name")
 	}
 	if first := p.gottenPrompts()[0]; len(gotten) == 0 {
 		harness.Inconclusive("no prompt could be had with made-up arguments: %s got %s", quoted(first.subject), first)

@@ -37,7 +37,7 @@ func resources(s *suite) {
 	})
 
 	s.each("mcp.resources.templates", "lists valid URI templates", resourceTemplates)
-	s.each("mcp.resources.read", "returns contents that fit the schema", resourceContents)
+	s.late("mcp.resources.read", "returns contents that fit the schema", resourceContents)
 	s.each("mcp.resources.readable", "serves the resources that it lists", readableResources)
 	s.each("mcp.resources.text", "sends binary data as a blob", binaryAsText)
 
@@ -133,8 +133,19 @@ func resourceTemplates(p *probe) {
 	found.report(p, "templates that fit the schema and RFC 6570")
 }
 
+// resourceContents runs late, to judge also what other checks have read, such as links and interfaces.
 func resourceContents(p *probe) {
-	reads := p.successfulReads()
+	p.needs("resources")
+	reads := p.completedOf(p.reads())
+	for _, event := range p.traffic().results("resources/read") {
+		uri, reply := shape.Text(event.Request.Param("uri")), &mcp.Reply{Message: event.Message, Record: event.Record}
+		if completed(reply) && !slices.ContainsFunc(reads, func(read answer) bool { return read.subject == uri }) {
+			reads = append(reads, p.keep("resources/read", uri, nil, reply))
+		}
+	}
+	if len(reads) == 0 {
+		p.successfulReads()
+	}
 	found := shapeFindings(reads)
 	for read, item := range contentsOf(reads) {
 		if shape.Member(item, "text").Kind() == '"' && shape.Member(item, "blob").Kind() == '"' {
@@ -153,7 +164,7 @@ func readableResources(p *probe) {
 	var found findings
 	for _, read := range p.listedReads() {
 		// A URI that is not valid has its own rule.
-		if !served(read.Reply) && !denied(read.Reply) && syntax.URI(read.subject).Problem == "" {
+		if read.failed() && syntax.URI(read.subject).Problem == "" {
 			found.breach(read.Record, read.subject+": "+read.String())
 		}
 	}
@@ -165,6 +176,9 @@ func readableResources(p *probe) {
 	}
 	found.report(p, "each listed resource, in its listed media type")
 	p.successfulReads()
+	if i := slices.IndexFunc(p.listedReads(), answer.beyondLimits); i >= 0 {
+		harness.Inconclusive("%s got %s", quoted(p.listedReads()[i].subject), p.listedReads()[i])
+	}
 }
 
 // onlyItem reports whether the contents are the resource itself, and not the parts of a folder or several forms of it.
@@ -241,7 +255,7 @@ func badURI(p *probe) {
 	if !p.fitsTemplate("") && !served(p.unknownResource()) {
 		attempts = append(attempts, attempt{"text that is no URI", mcp.Object{"uri": "mcpconform no such resource"}})
 	}
-	client := p.spare()
+	client := p.scratch()
 	for _, a := range attempts {
 		reply := p.refusal(client, "resources/read", a.params)
 		p.require(refused(reply), "an error for "+a.what, reply)

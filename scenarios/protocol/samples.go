@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,8 +8,6 @@ import (
 	"github.com/yosida95/uritemplate/v3"
 
 	"example.com/mcpconform/clients/mcp"
-	"example.com/mcpconform/clients/wire"
-	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/shape"
 	"example.com/mcpconform/scenarios/internal/syntax"
 )
@@ -30,18 +27,25 @@ type question struct {
 
 func readOf(uri string) question { return question{uri, mcp.Object{"uri": uri}} }
 
-// sample asks some of the questions, spread over all of them. It stops at a slow answer, or when much has been sent.
+// sample asks some of the questions, spread over all of them. It stops at one that gets no reply, or when much has been sent.
 func (p *probe) sample(client *mcp.Client, method string, questions []question) []answer {
+	// What has met a limit is not waited for again in another revision.
+	givenUp := memo(&probe{suite: p.suite}, "given up on "+method, func() map[string]answer { return map[string]answer{} })
 	var answers []answer
 	size, count := 0, min(len(questions), sampleSize)
 	for i := 0; i < count && size < keptSize; i++ {
 		q := questions[i*len(questions)/count]
-		reply, err := client.Call(p.ctx, method, q.params)
-		if errors.Is(err, wire.ErrTimeout) || errors.Is(err, wire.ErrTooLarge) {
-			harness.Note("%s of %s was given up: %v", method, quoted(q.subject), err)
-			break
+		if a, known := givenUp[q.subject]; known {
+			return append(answers, a)
 		}
-		harness.Try(err)
+		reply, err := client.Call(p.ctx, method, q.params)
+		if err != nil {
+			a := p.unanswered(method, q, err)
+			if a.beyondLimits() {
+				givenUp[q.subject] = a
+			}
+			return append(answers, a)
+		}
 		size += len(reply.Raw)
 		answers = append(answers, p.keep(method, q.subject, q.params, reply))
 	}

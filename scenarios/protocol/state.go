@@ -32,7 +32,7 @@ func stableTools(p *probe) {
 	p.tools()
 	p.calls()
 	list := func(client *mcp.Client) ([]string, *mcp.Reply) {
-		pages := harness.Must(client.ToolPages(p.ctx))
+		pages := p.toolPages(client)
 		if last := pages[len(pages)-1]; !served(last) {
 			harness.Inconclusive("another tools/list got %s", last)
 		}

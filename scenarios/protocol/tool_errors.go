@@ -56,7 +56,7 @@ func toolCase(p *probe) {
 
 func malformedCall(p *probe) {
 	p.tools()
-	client := p.spare()
+	client := p.scratch()
 	reply := p.refusal(client, "tools/call", mcp.Object{"arguments": mcp.Object{}})
 	p.require(refused(reply), "a JSON-RPC error for a call without a name", reply)
 	// Only a tool that changes nothing is named, in case the server runs it.

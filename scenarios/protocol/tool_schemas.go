@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"errors"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -18,7 +19,7 @@ import (
 func toolSchemas(s *suite) {
 	s.each("mcp.tools.output-valid", "gives its tools valid output schemas", func(p *probe) {
 		p.needsOutputSchemas()
-		p.everyTool("a valid outputSchema", p.outputSchemaFaults)
+		p.everySchema("a valid outputSchema", p.checkOutputSchema)
 	})
 
 	s.each("mcp.tools.remote-ref", "keeps its schemas free of references to the network", func(p *probe) {
@@ -39,31 +40,26 @@ func (p *probe) needsOutputSchemas() {
 	}
 }
 
-func (p *probe) outputSchemaFaults(tool mcp.Tool) []string {
+func (p *probe) checkOutputSchema(tool mcp.Tool) error {
 	if tool.OutputSchema == nil {
 		return nil
 	}
 	if tool.OutputSchema.Kind() != '{' {
-		return []string{"it is not an object"}
+		return errors.New("it is not an object")
 	}
 	if !p.revision.Modern() {
 		root := toolschema.Object(tool.OutputSchema)
 		if root["type"] != "object" {
-			return []string{`its root has no "type":"object"`}
+			return errors.New(`its root has no "type":"object"`)
 		}
 		properties, _ := root["properties"].(mcp.Object)
 		for _, property := range properties {
 			if _, isObject := property.(mcp.Object); !isObject {
-				return []string{"the schema of a property is not an object"}
+				return errors.New("the schema of a property is not an object")
 			}
 		}
 	}
-	err := toolschema.Check(tool.OutputSchema)
-	if errors.Is(err, toolschema.ErrUndecided) {
-		harness.Note("the output schema of %s %v", tool.Name, err)
-		return nil
-	}
-	return faultOf(err)
+	return toolschema.Check(tool.OutputSchema)
 }
 
 var inDefinitions = regexp.MustCompile(`/(\$defs|definitions)/`)
@@ -163,13 +159,26 @@ func ajvProblem(schema mcp.Object) string {
 		return `has "nullable" without "type"`
 	case schema["nullable"] == false && slices.Contains(typesOf(schema), "null"):
 		return `has "nullable":false and the type null`
+	case hasNullable && schema["nullable"] != true && schema["nullable"] != false:
+		return `has a "nullable" that is no boolean`
+	case schema["type"] != nil && slices.ContainsFunc(typesOf(schema), unknownType):
+		return "has a type that JSON Schema lacks"
 	case hasEnum && len(choices) == 0:
 		return "has an empty enum"
 	case schema["exclusiveMinimum"] == true || schema["exclusiveMaximum"] == true || schema["required"] == true:
 		return "has a boolean where later drafts of JSON Schema have a number or a list"
 	}
-	if pattern, _ := schema["pattern"].(string); syntax.Pattern(pattern) != "" {
-		return "has a pattern with " + syntax.Pattern(pattern) + ", which JavaScript refuses"
+	pattern, _ := schema["pattern"].(string)
+	byPattern, _ := schema["patternProperties"].(mcp.Object)
+	for _, pattern := range append(slices.Sorted(maps.Keys(byPattern)), pattern) {
+		if refused := syntax.Pattern(pattern); refused != "" {
+			return "has a pattern with " + refused + ", which JavaScript refuses"
+		}
 	}
 	return ""
+}
+
+func unknownType(value any) bool {
+	name, _ := value.(string)
+	return !slices.Contains([]string{"null", "boolean", "object", "array", "number", "integer", "string"}, name)
 }

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -59,14 +60,25 @@ func (p *probe) pages(client *mcp.Client) []*mcp.Reply {
 			return []*mcp.Reply{reply}
 		}
 	}
-	pages := harness.Must(client.ToolPages(p.ctx))
+	pages := p.toolPages(client)
 	unavailable(pages[len(pages)-1])
 	return pages
 }
 
+// toolPages stops where the cursors come round again, which mcp.page.ends reports.
+func (p *probe) toolPages(client *mcp.Client) []*mcp.Reply {
+	pages, err := client.Pages(p.ctx, "tools/list")
+	if !errors.Is(err, mcp.ErrCursorCycle) {
+		harness.Try(err)
+	}
+	return pages
+}
+
 // toolsOn keeps what can be read of a malformed tool; mcp.rpc.schema says what is wrong with it.
+// It leaves out a tool of an earlier page, which is the subject of mcp.page.ends.
 func toolsOn(pages []*mcp.Reply) []listedTool {
 	var tools []listedTool
+	pageOf := map[string]*mcp.Reply{}
 	for _, reply := range pages {
 		for _, raw := range shape.Items(shape.Member(reply.Result, "tools")) {
 			if raw.Kind() != '{' {
@@ -79,7 +91,9 @@ func toolsOn(pages []*mcp.Reply) []listedTool {
 			if tool.Name = shape.Text(raw, "name"); !tool.oversized {
 				_ = wire.Decode(raw, &tool.Tool)
 			}
-			tools = append(tools, tool)
+			if earlier := pageOf[tool.Name]; earlier == nil || earlier == reply {
+				tools, pageOf[tool.Name] = append(tools, tool), reply
+			}
 		}
 	}
 	return tools

@@ -26,18 +26,7 @@ func tools(s *suite) {
 	})
 
 	s.each("mcp.tools.input-schema", "gives each tool a valid schema for an object", func(p *probe) {
-		var undecided []string
-		p.everyTool(`a valid inputSchema with "type":"object"`, func(tool mcp.Tool) []string {
-			err := p.checkInputSchema(tool)
-			if errors.Is(err, toolschema.ErrUndecided) {
-				undecided = append(undecided, fmt.Sprintf("the schema of %s %v", tool.Name, err))
-				return nil
-			}
-			return faultOf(err)
-		})
-		if undecided != nil {
-			harness.Untested("", "%s", firstFew(undecided))
-		}
+		p.everySchema(`a valid inputSchema with "type":"object"`, p.checkInputSchema)
 	})
 
 	s.each("mcp.tools.names", "gives its tools unique, plain names", func(p *probe) {
@@ -80,6 +69,22 @@ func tools(s *suite) {
 			harness.Skipf("no tool has an x-mcp-header annotation")
 		}
 	})
+}
+
+// everySchema is everyTool for a check that some schemas are beyond.
+func (p *probe) everySchema(want string, check func(mcp.Tool) error) {
+	var undecided []string
+	p.everyTool(want, func(tool mcp.Tool) []string {
+		err := check(tool)
+		if errors.Is(err, toolschema.ErrUndecided) {
+			undecided = append(undecided, fmt.Sprintf("the schema of %s %v", tool.Name, err))
+			return nil
+		}
+		return faultOf(err)
+	})
+	if undecided != nil {
+		harness.Untested("", "%s", firstFew(undecided))
+	}
 }
 
 func (p *probe) checkInputSchema(tool mcp.Tool) error {

@@ -26,9 +26,19 @@ func entries(method, member string, edit func(entry object)) testserver.Option {
 	}, method)
 }
 
-// recoded changes the code of a method's errors.
+// recoded changes the code of a method's errors, but for those about headers.
 func recoded(method string, code int) testserver.Option {
-	return testserver.Errors(func(m *message) { m.Body.Set(code, "error", "code") }, method)
+	return testserver.Errors(func(m *message) {
+		if m.Body.Number("error", "code") != testserver.HeaderMismatch {
+			m.Body.Set(code, "error", "code")
+		}
+	}, method)
+}
+
+// withoutResources takes the interface of the tool that has one too.
+func withoutResources(c *config) {
+	c.Tool(appTool).Extra = nil
+	c.Apply(testserver.Without("resources"))
 }
 
 // insteadOfErrors answers with a result wherever the method would refuse.

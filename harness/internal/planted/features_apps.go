@@ -55,6 +55,20 @@ var appFaults = []Fault{
 		),
 	},
 	{
+		Name: "no-extensions", Only: beside("ext.ui", "mcp.resources.bad-uri"), Revisions: legacy,
+		Summary: "has no interface, and refuses a client that declares extensions",
+		Apply: testserver.All(
+			func(c *config) { c.Tool(appTool).Extra, c.Resource(testserver.AppURI).Unlisted = nil, true },
+			testserver.Without("extensions"),
+			testserver.Method("initialize", func(c *call, next handler) (object, error) {
+				if c.Params.Has("capabilities", "extensions") {
+					return nil, testserver.Errorf(testserver.InvalidParams, "there is no capability extensions")
+				}
+				return next(c)
+			}),
+		),
+	},
+	{
 		Name: "unusual-interface", Only: onApps,
 		Summary: "sends its interface as a blob, with a comment first, a link to the web and origins by wildcard",
 		Apply: func(c *config) {

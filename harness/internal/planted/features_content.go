@@ -44,7 +44,7 @@ var contentFaults = []Fault{
 		Name: "embeds-undeclared", Breaks: "mcp.content.embedded-capability", Only: onContent,
 		Summary: "embeds a resource in a tool's result, and declares no resources",
 		Apply: testserver.All(
-			testserver.Without("resources"),
+			withoutResources,
 			returning(embedded(object{"uri": testserver.TextURI, "mimeType": "text/plain", "text": "a note"})),
 		),
 	},
@@ -70,13 +70,15 @@ var contentFaults = []Fault{
 		Name: "unusual-content", Only: onContent, Revisions: sinceJune25,
 		Summary: "links to the web and to what it does not list, and has data that looks like broken blocks",
 		Apply: withTool(testserver.Tool{Run: func(*call) (object, error) {
+			data := testserver.Content(image("gif", "not Base64"), link("nowhere"))
 			result := testserver.Content(
+				testserver.TextBlock(testserver.Encode(data)),
 				link("https://example.invalid/report"), link("test://colours/red"),
 				image("Image/GIF; name=dot", gif), image("image/svg+xml", "PHN2Zy8+"),
 				embedded(object{"uri": "urn:example:empty", "mimeType": "application/octet-stream", "blob": ""}),
 				object{"type": "text", "text": "", "annotations": object{"lastModified": "2025-01-12T16:00:58.123+01:00"}},
 			)
-			result["structuredContent"] = testserver.Content(image("gif", "not Base64"), link("nowhere"))
+			result["structuredContent"] = data
 			return result, nil
 		}}),
 	},

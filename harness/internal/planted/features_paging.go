@@ -32,6 +32,16 @@ var pagingFaults = []Fault{
 		}, "prompts/list"),
 	},
 	{
+		Name: "ignores-tool-cursor", Breaks: "mcp.page.ends", Only: beside("mcp.page", "mcp.tools.names", "mcp.tools.stable"),
+		Summary: "answers each request for tools with the same page, and the same cursor",
+		Apply: testserver.Method("tools/list", func(c *call, next handler) (object, error) {
+			c.Params.Delete("cursor")
+			result, err := next(c)
+			result.Set("more", "nextCursor")
+			return result, err
+		}),
+	},
+	{
 		Name: "overlapping-pages", Breaks: "mcp.page.ends", Only: onPages,
 		Summary: "repeats a prompt of the first page on the second",
 		Apply: testserver.Results(func(c *call, result object) {

@@ -1,9 +1,13 @@
 package planted
 
 import (
+	"bytes"
+	"io"
+	"net/http"
 	"strings"
 	"sync/atomic"
 
+	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/internal/testserver"
 )
 
@@ -11,7 +15,7 @@ var onResources = beside("mcp.resources", "mcp.content", "mcp.page", "mcp.cache"
 
 var resourceFaults = []Fault{
 	{
-		Name: "undeclared-resources", Breaks: "mcp.resources.capability", Only: beside("mcp.resources"),
+		Name: "undeclared-resources", Breaks: "mcp.resources.capability", Only: onResources,
 		Summary: "lists resources without the capability",
 		Apply:   undeclared("resources"),
 	},
@@ -53,9 +57,31 @@ var resourceFaults = []Fault{
 		}}),
 	},
 	{
+		Name: "read-drops-connection", Breaks: "mcp.resources.readable", Only: onResources, Revisions: nov25,
+		Summary: "closes the connection when one of its resources is read",
+		Apply: testserver.AroundHTTP(func(next http.Handler) http.Handler {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if bytes.Contains(body, []byte(testserver.CallerURI)) {
+					panic(http.ErrAbortHandler)
+				}
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				next.ServeHTTP(w, r)
+			})
+		}),
+	},
+	{
+		Name: "linked-contents-as-text", Breaks: "mcp.resources.read", Only: onResources, Revisions: nov25,
+		Summary: "links to an unlisted resource whose contents are a string",
+		Apply: testserver.All(
+			returning(link("test://hidden")),
+			testserver.AddResource(testserver.Resource{URI: "test://hidden", Unlisted: true, Read: contentsAsText}),
+		),
+	},
+	{
 		Name: "read-as-another-type", Breaks: "mcp.resources.readable", Only: onResources,
-		Summary: "reads every resource as text/plain, whatever it has listed",
-		Apply:   entries("resources/read", "contents", func(item object) { item["mimeType"] = "text/plain" }),
+		Summary: "lists a resource as JSON, and reads it as plain text",
+		Apply:   func(c *config) { c.Resource(testserver.TextURI).Extra["mimeType"] = "application/json" },
 	},
 	{
 		Name: "image-as-text", Breaks: "mcp.resources.text", Only: onResources,
@@ -97,8 +123,8 @@ var resourceFaults = []Fault{
 			testserver.AddResource(testserver.Resource{URI: "urn:isbn:0451450523", Name: "book", MIME: "Text/Plain; charset=utf-8"}),
 			testserver.AddResource(testserver.Resource{URI: "db://u@[::1]:5432/a%20b?c=d/e#f", Name: "row", Text: "żółć"}),
 			testserver.AddResource(testserver.Resource{URI: "file:///folder", Name: "folder", MIME: "inode/directory", Read: folder}),
-			testserver.AddResource(testserver.Resource{URI: "https://example.invalid/page", Name: "page", Read: notToBeRead}),
-			testserver.AddResource(testserver.Resource{URI: "test://film", Name: "film", Extra: object{"size": 1 << 30}, Read: notToBeRead}),
+			testserver.AddResource(testserver.Resource{URI: "https://example.invalid/page", Name: "page", Read: contentsAsText}),
+			testserver.AddResource(testserver.Resource{URI: "test://film", Name: "film", Extra: object{"size": 1 << 30}, Read: contentsAsText}),
 			testserver.AddTemplate(testserver.Template{URITemplate: "search://{+path}/it's{/parts*}{?q,page:3}", Name: "search"}),
 		),
 	},
@@ -122,13 +148,14 @@ var resourceFaults = []Fault{
 	},
 	{
 		Name: "empty-lists", Only: beside("mcp.resources", "mcp.prompts", "mcp.completion", "mcp.page", "mcp.cache", "mcp.header"),
+		Roles:   roles{harness.Changing: {}},
 		Summary: "declares resources, prompts and completion, and lists nothing",
-		Apply:   func(c *config) { c.Resources, c.Templates, c.Prompts = nil, nil, nil },
+		Apply:   func(c *config) { c.Resources, c.Templates, c.Prompts, c.Tool(appTool).Extra = nil, nil, nil, nil },
 	},
 	{
 		Name: "only-tools", Only: beside("mcp.resources", "mcp.prompts", "mcp.completion", "mcp.content", "mcp.page", "mcp.cache"), Over: both,
 		Summary: "has no resources, prompts or completion",
-		Apply:   testserver.All(testserver.Without("resources"), testserver.Without("prompts"), testserver.Without("completions")),
+		Apply:   testserver.All(withoutResources, testserver.Without("prompts"), testserver.Without("completions")),
 	},
 }
 
@@ -153,5 +180,5 @@ func folder(c *call) (object, error) {
 	}}, nil
 }
 
-// notToBeRead gives a finding if it is read.
-func notToBeRead(*call) (object, error) { return object{"contents": "this must not be read"}, nil }
+// contentsAsText breaks the schema. In a legal variation it stands for what must not be asked for.
+func contentsAsText(*call) (object, error) { return object{"contents": "a string"}, nil }

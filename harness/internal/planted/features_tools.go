@@ -135,7 +135,7 @@ func writing(property, definitions object) testserver.Option {
 	if definitions != nil {
 		output["$defs"] = definitions
 	}
-	return testserver.AddTool(testserver.Tool{Name: "write_note", Description: "Writes a note.", Output: output, Run: notToBeRead})
+	return testserver.AddTool(testserver.Tool{Name: "write_note", Description: "Writes a note.", Output: output, Run: contentsAsText})
 }
 
 // headerEdit changes a request over HTTP before its headers are validated.

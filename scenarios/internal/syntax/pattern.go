@@ -2,16 +2,17 @@ package syntax
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-const escape = `\\[pPu]\{[^}]*\}|\\.`
+const escape = `\\[pPu]\{[^}]*\}|\\x[[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\c[A-Za-z]|\\.`
 
 var (
 	// patternToken matches an escape, a class, the opening of a group, a quantifier, or one character.
 	patternToken = regexp.MustCompile(`(?s)` + escape + `|\[(\\.|[^\]\\])*\]|\(\?(<[=!]?|[=!]|[-ims]*:|.)|([*+?]|\{\d+(,\d*)?\})\??|.`)
 	classToken   = regexp.MustCompile(`(?s)` + escape + `|.`)
-	legalEscape  = regexp.MustCompile(`^\\([\^$\\.*+?()\[\]{}|/dDsSwWbBfnrtvcxuk0-9]|[pPu]\{.*)$`)
+	legalEscape  = regexp.MustCompile(`^\\([\^$\\.*+?()\[\]{}|/dDsSwWbBfnrtvk0-9]|[pPuxc].+)$`)
 	classEscape  = regexp.MustCompile(`^\\[dDsSwWpP]`)
 	legalGroup   = regexp.MustCompile(`^\((\?(<[=!]?|[=!]|[-ims]*:))?$`)
 	quantifier   = regexp.MustCompile(`^([*+?]|\{\d)`)
@@ -44,7 +45,7 @@ func Pattern(pattern string) (refused string) {
 		if !legal {
 			return token
 		}
-		repeatable = !repeats && token[0] != '(' && token != "|"
+		repeatable = !repeats && token[0] != '(' && !slices.Contains([]string{"|", "^", "$", `\b`, `\B`}, token)
 	}
 	if depth > 0 {
 		return "("
@@ -55,7 +56,7 @@ func Pattern(pattern string) (refused string) {
 func inClass(class string) (refused string) {
 	tokens := classToken.FindAllString(class, -1)
 	for _, token := range tokens {
-		if token[0] == '\\' && token != `\-` && !legalEscape.MatchString(token) {
+		if token == `\B` || (token[0] == '\\' && token != `\-` && !legalEscape.MatchString(token)) {
 			return token
 		}
 	}
@@ -63,7 +64,9 @@ func inClass(class string) (refused string) {
 		if tokens[i+1] != "-" {
 			continue
 		}
-		if classEscape.MatchString(tokens[i]) || classEscape.MatchString(tokens[i+2]) {
+		from, to := tokens[i], tokens[i+2]
+		backwards := from[0] != '\\' && to[0] != '\\' && from > to
+		if backwards || classEscape.MatchString(from) || classEscape.MatchString(to) {
 			return strings.Join(tokens[i:i+3], "")
 		}
 		i += 2
