@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -78,6 +79,8 @@ func listTrials(cmd *cobra.Command, trials []selftest.Trial) error {
 }
 
 func workOnTrials(cmd *cobra.Command, servers *selftest.Servers, clients *selftest.Clients, trials []selftest.Trial) (err error) {
+	// Each trial builds Ginkgo's tree anew, which is garbage a moment later.
+	debug.SetGCPercent(300)
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("locating mcpconform: %w", err)
