@@ -6,6 +6,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
+	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness/catalogue"
 	"example.com/mcpconform/harness/internal/verdict"
@@ -88,6 +89,8 @@ func Try(err error) {
 		Untested("", "%v", err)
 	case errors.Is(err, wire.ErrTimeout), errors.Is(err, wire.ErrTooLarge):
 		signal(limitMet{})
+	case errors.Is(err, mcp.ErrExited):
+		Try(&outage{"The server exited during the run", err.Error(), "Read the server's output. It was started again for each later check."})
 	}
 	end(ginkgo.Fail, err.Error(), func(rule catalogue.Requirement) report.Result { return verdict.Undecided(rule, err.Error()) })
 }

@@ -49,6 +49,9 @@ func (s *screen) outages() {
 			field(&s.Builder, "wire", transcript(s.evidence(first), len(first.Exchanges)))
 		}
 		field(&s.Builder, "fix", first.Remedy)
+		if midway {
+			field(&s.Builder, "rerun", first.Rerun)
+		}
 	}
 }
 

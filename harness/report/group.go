@@ -64,10 +64,10 @@ func (g group) places() string {
 	return strings.Join(parts, "; ")
 }
 
-// explanation says why the results were skipped. If they share only their remedy, it is that.
+// explanation says why the results were skipped. They may share only their remedy.
 func (g group) explanation() string {
-	if len(g.distinct(func(r Result) string { return r.Reason })) > 1 && g[0].Remedy != "" {
-		return g[0].Remedy
+	if len(g.distinct(func(r Result) string { return r.Reason })) > 1 && g[0].Status == Skip {
+		return "for example, " + g[0].explanation()
 	}
 	return g[0].explanation()
 }

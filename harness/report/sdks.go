@@ -31,6 +31,9 @@ var sdkDefaults = []sdkDefault{
 	{"mcp.tools.unknown", "", "TypeScript SDK 1.32 and FastMCP 3.1 send a result with `isError` by default."},
 	{"mcp.prompts.unknown", "", "FastMCP 3.1 sends error code 0 by default."},
 	{"mcp.prompts.missing-argument", "", "FastMCP 3.1 sends error code 0 by default."},
+	{"mcp.tasks.ignored", "", "A call with `task` gets -32603 from TypeScript SDK 1.32 by default, and `isError` from FastMCP 3.1."},
+	{"mcp.capability.respected", "", "In FastMCP 3.1, `ctx.elicit` does not look at the client's capabilities."},
+	{"mcp.rounds.declared", "", "Go SDK 1.8 sends a handler's input requests without looking at the client's capabilities."},
 	{"compat.http.accept", "http", "By default, TypeScript SDK 1.32 and 2.6 and FastMCP 3.1 send 406, and Go SDK 1.8 sends 400. " +
 		"With `json_response=True`, FastMCP serves `application/json`, though still not `*/*`."},
 }

@@ -84,8 +84,11 @@ func (r *Report) headline(finding group, limit int) string {
 func gist(result Result, limit int) string {
 	text := result.Reason
 	if result.Want != "" {
-		want, _, _ := strings.Cut(result.Want, "\n")
+		want, _, several := strings.Cut(result.Want, "\n")
 		got := strings.ReplaceAll(result.Got, "\n", "; ")
+		if several {
+			got, _, _ = strings.Cut(result.Got, "\n")
+		}
 		text = "want " + clip(want, max(limit*3/5, limit-len(got)-len("want , got "))) + ", got " + got
 	}
 	if result.own() {

@@ -83,6 +83,16 @@ func TestAServerThatTurnsAwayAtAnyPointGetsNoFindingForIt(t *testing.T) {
 	}
 }
 
+func TestAProgramThatCrashesAfterTheHandshakeIsNamedOnce(t *testing.T) {
+	const script = `read -r line
+		echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"a","version":"1"}}}'
+		read -r line; read -r line; echo "TypeError: boom" >&2; exit 1`
+	g := NewWithT(t)
+	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.init.result,mcp.ping,mcp.rpc.unknown-method", "--", "sh", "-c", script)
+	g.Expect(got).To(And(endWith(2, "\n\nERROR The server exited during the run\n"), endWith(2, `ends with "TypeError: boom"`)))
+	g.Expect(strings.Count(got.Output, "ERROR")).To(Equal(1), got.Output)
+}
+
 func TestOneGatewayErrorIsNoFailure(t *testing.T) {
 	url := listen(t, tinyServer(map[string]http.HandlerFunc{"ping": answerWith(http.StatusServiceUnavailable, "A", "b", "")}))
 	NewWithT(t).Expect(execute(t, "run", "--url", url, "--only", "mcp.ping")).To(endWith(2, " 0 failed"))
