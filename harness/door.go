@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,9 @@ func (d *Door) Shared(ctx context.Context, revision mcp.Revision) *mcp.Client {
 // Connect opens a connection for this scenario alone. It skips as Shared does.
 func (d *Door) Connect(ctx context.Context, revision mcp.Revision) *mcp.Client {
 	d.Shared(ctx, revision)
-	return Connect(ctx, Must(d.config(ctx, revision)))
+	client := d.Dial(ctx, revision)
+	Try(client.Handshake(ctx))
+	return client
 }
 
 // Dial prepares a connection for this scenario without a handshake, whether or not the revision is spoken.
@@ -88,7 +91,12 @@ func (d *Door) Dial(ctx context.Context, revision mcp.Revision) *mcp.Client {
 	if d.down != nil {
 		Try(d.down)
 	}
-	return Dial(Must(d.config(ctx, revision)))
+	client := Dial(Must(d.config(ctx, revision)))
+	if client.Process != nil {
+		// After a second signal, Ginkgo skips the scenario's own clean-up.
+		d.kept = append(d.kept, client)
+	}
+	return client
 }
 
 // Speaks reports whether the server completes the handshake of a revision.
@@ -133,7 +141,7 @@ func (d *Door) open(ctx context.Context, revision mcp.Revision) (*mcp.Client, er
 		return nil, d.down
 	}
 	config, err := d.config(ctx, revision)
-	if err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	client, err := d.handshake(ctx, config)

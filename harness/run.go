@@ -62,7 +62,9 @@ func (s *Suite) Run(ctx context.Context) ([]report.Result, error) {
 	ginkgo.ReportBeforeSuite(func(r ginkgo.Report) { s.total = r.PreRunStats.SpecsThatWillRun })
 	ginkgo.BeforeEach(func() { s.admit(ctx) })
 	ginkgo.ReportAfterEach(func(spec ginkgo.SpecReport) { s.record(ctx, spec) })
-	ginkgo.RunSpecs(quiet{}, "mcpconform", suiteConfig, reporterConfig, ginkgo.AroundNode(s.within(ctx)))
+	running := &steps{run: ctx, log: s.Log}
+	ginkgo.RunSpecs(quiet{}, "mcpconform", suiteConfig, reporterConfig, ginkgo.AroundNode(running.around))
+	running.await(suiteConfig.GracePeriod)
 	s.Target.Close(ctx)
 
 	// Redaction comes last, since a later exchange may show that an earlier value was secret.
@@ -74,18 +76,6 @@ func (s *Suite) Run(ctx context.Context) ([]report.Result, error) {
 		return s.results, ErrInterrupted
 	}
 	return s.results, nil
-}
-
-// within ends a running step when the run ends. One that starts later is a clean-up, and is left to finish.
-func (s *Suite) within(run context.Context) func(context.Context, func(context.Context)) {
-	return func(ctx context.Context, step func(context.Context)) {
-		ctx, cancel := context.WithCancel(wire.WithLog(ctx, s.Log))
-		defer cancel()
-		if run.Err() == nil {
-			defer context.AfterFunc(run, cancel)()
-		}
-		step(ctx)
-	}
 }
 
 // Covered lists the requirements that the scenarios check, without running any.
@@ -185,6 +175,9 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 			result, revisions = verdict.NotApplicable(rule, "the server speaks none of the revisions that this applies to"), []string{report.AnyRevision}
 		} else if !metLimit {
 			result = s.Target.unlessAway(ctx, rule, result, exchanges)
+		}
+		if ctx.Err() != nil {
+			return // What was just asked of the server was cut short.
 		}
 		result.Scenario, result.Seconds = strings.TrimSpace(spec.FullText()), spec.RunTime.Seconds()
 		result.Transport = strings.Join(labelValues(spec.Labels(), transportLabel), "")

@@ -22,14 +22,18 @@ func TestASignalLeavesAPartialReportAndNoServer(t *testing.T) {
 		main()
 		return
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		t.Run(signal.String(), func(t *testing.T) {
+	// The server is started by a check, or after one that needs no server, to learn its revisions.
+	for _, test := range []struct {
+		signal syscall.Signal
+		only   string
+	}{{syscall.SIGINT, "oauth.signin"}, {syscall.SIGINT, "mcp.ping"}, {syscall.SIGTERM, "oauth.signin"}, {syscall.SIGHUP, "mcp.ping"}} {
+		t.Run(test.signal.String()+" "+test.only, func(t *testing.T) {
 			t.Parallel()
 			g, file, pidFile := NewWithT(t), fileWith(t, "an older report"), filepath.Join(t.TempDir(), "pid")
 			const stillStarting = `trap "" TERM; echo $$ >"$0"; exec sleep 60`
 			var output strings.Builder
 			program := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestASignalLeaves", "as-mcpconform",
-				"run", "--timeout", "1m", "--only", "mcp.ping", "--json", file, "--", "sh", "-c", stillStarting, pidFile)
+				"run", "--timeout", "1m", "--only", test.only, "--json", file, "--", "sh", "-c", stillStarting, pidFile)
 			program.Stdout, program.Stderr = &output, &output
 			g.Expect(program.Start()).To(Succeed())
 			var server int
@@ -39,7 +43,7 @@ func TestASignalLeavesAPartialReportAndNoServer(t *testing.T) {
 				return err
 			}, "1m").Should(Succeed())
 
-			g.Expect(program.Process.Signal(signal)).To(Succeed())
+			g.Expect(program.Process.Signal(test.signal)).To(Succeed())
 			g.Expect(program.Wait()).To(MatchError("exit status 2"))
 			g.Expect(output.String()).To(ContainSubstring("This report is partial: the run was interrupted"))
 			g.Expect(readReport(t, file).Partial).To(HavePrefix("the run was interrupted"))
