@@ -58,6 +58,7 @@ func (s *Sandbox) examine(ctx context.Context, planID string) (Plan, error) {
 		Plan
 		Record jsontext.Value `json:"record"`
 	}](ctx, s, getPlanPath, decision{ID: planID})
+	_ = examined.Record.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true)) // a plan may have no record
 	examined.Fields = string(examined.Record)
 	return examined.Plan, err
 }

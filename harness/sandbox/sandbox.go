@@ -78,11 +78,6 @@ type Sandbox struct {
 
 // Start runs a sandbox until Close.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
-	return start(ctx, options, func(sandbox http.Handler) http.Handler { return sandbox })
-}
-
-// start puts front between the client and the recording.
-func start(ctx context.Context, options Options, front func(http.Handler) http.Handler) (*Sandbox, error) {
 	server, err := obop.StartDemo(ctx, groups, func(config *obop.Config) {
 		config.MCPRevisions, config.AllowedOrigins, config.ExtraRedirectURIs = options.Revisions, options.Origins, options.RedirectURIs
 	})
@@ -97,7 +92,7 @@ func start(ctx context.Context, options Options, front func(http.Handler) http.H
 	s.lull.Stop()
 	s.close = sync.OnceValue(s.shutDown)
 	s.setQuirks(nil)
-	if err := s.listen(ctx, options, front); err != nil {
+	if err := s.listen(ctx, options); err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
 	close(s.ready)
@@ -106,7 +101,7 @@ func start(ctx context.Context, options Options, front func(http.Handler) http.H
 	return s, nil
 }
 
-func (s *Sandbox) listen(ctx context.Context, options Options, front func(http.Handler) http.Handler) (err error) {
+func (s *Sandbox) listen(ctx context.Context, options Options) (err error) {
 	if s.state.token, err = s.server.AgentToken(ctx, s.User, groups, ""); err != nil {
 		return err
 	}
@@ -115,7 +110,7 @@ func (s *Sandbox) listen(ctx context.Context, options Options, front func(http.H
 		server = obop.Consent(server, func() obop.Person { return s.server.Person })
 	}
 	pagePath, page := s.newPage()
-	handler := s.route(page, front(s.recorder.Front(s.refuseStale(s.proxy.Front(server)))))
+	handler := s.route(page, s.recorder.Front(s.refuseStale(s.proxy.Front(server))))
 	s.origin, s.stopListening, err = obop.Listen(ctx, options.Port, handler, slog.DiscardHandler)
 	s.URL, s.PageURL = s.origin+proxy.MCPPath, s.origin+pagePath
 	return err

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"example.com/mcpconform/harness/report"
@@ -76,9 +75,8 @@ func runSandbox(cmd *cobra.Command, options sandbox.Options, quirks []string, as
 		}
 	}
 	if asJSON {
-		if err := json.MarshalEncode(jsontext.NewEncoder(out), box.Access()); err != nil {
-			return err
-		}
+		line, _ := json.Marshal(box.Access()) // five strings of our own
+		fmt.Fprintf(out, "%s\n", line)
 		out = cmd.ErrOrStderr()
 	} else {
 		fmt.Fprintf(out, sandboxBanner, box.PageURL, box.URL, box.User, box.Password, box.Token())

@@ -80,8 +80,8 @@ type Progress struct {
 	SignInBegun bool
 	// Listed and Called mean that it was given a list of tools, and the complete result of the tool in question.
 	Listed, Called bool
-	// Admitted means that any request got a result.
-	Admitted bool
+	// Admitted means that any request got a result, and Tried that the tool was called, whatever the answer.
+	Admitted, Tried bool
 }
 
 // Progress reads how far the client came towards calling a tool.
@@ -89,6 +89,7 @@ func (c Conversation) Progress(tool string) Progress {
 	var progress Progress
 	for _, e := range read(c).exchanges {
 		progress.Admitted = progress.Admitted || e.reply.Result != nil
+		progress.Tried = progress.Tried || e.RPC == "tools/call" && e.Params.Name == tool
 		switch {
 		case e.kind >= serverDocument:
 			progress.SignInBegun = true

@@ -168,10 +168,14 @@ func (e *exchange) in(revision mcp.Revision) *exchange {
 	return &moved
 }
 
-// knew reports whether the client had seen the answer to an earlier exchange when it sent this one.
+// follows reports whether the request arrived after the answer to an earlier one had left. The two may still have crossed.
+func (e *exchange) follows(earlier *exchange) bool {
+	return !earlier.Answered.IsZero() && !e.Started.Before(earlier.Answered)
+}
+
+// knew reports whether the client had surely seen the answer to an earlier exchange when it sent this one.
 func (e *exchange) knew(earlier *exchange) bool {
-	waited := e.Started.Sub(earlier.Answered)
-	return !earlier.Answered.IsZero() && (waited > settled || waited >= 0 && e.sharesConnection(earlier))
+	return e.follows(earlier) && (e.Started.Sub(earlier.Answered) > settled || e.sharesConnection(earlier))
 }
 
 // shown is the exchange as reports show it: a line on stdio has no address, headers or status.

@@ -76,18 +76,22 @@ func (e *exchange) bearer() string {
 	return strings.TrimSpace(token)
 }
 
-// earlierAuthorizations are those before e, beginning with the ones of the client's run in the
-// situation that this one comes after. A browser that reloads a page repeats the whole address,
-// which makes no new authorization.
-func (h *history) earlierAuthorizations(e *exchange) exchanges {
-	earlier := h.all(authorization).before(e).where(func(other *exchange) bool { return h.Whole || other.URL != e.URL })
-	return slices.Concat(h.controlAuthorizations, earlier)
+// authorizations leaves out a request that only repeats an address whose code is still unused: a
+// browser reloads, and some clients try the address before they open it.
+func (h *history) authorizations() exchanges {
+	requests, redemptions := h.all(authorization), h.all(tokenRequest).where(isRedemption)
+	return requests.where(func(e *exchange) bool {
+		same := requests.before(e).last(func(other *exchange) bool { return other.URL == e.URL })
+		return same == nil || len(redemptions.before(e).after(same)) > 0
+	})
 }
 
-// expectFresh objects to an authorization request that repeats a parameter of an earlier one.
+// expectFresh objects to an authorization request that repeats a parameter of an earlier one, in
+// this run or in the one that it comes after.
 func (j *judge) expectFresh(e *exchange, parameter string) {
 	want := "a new " + parameter + " for each authorization"
-	switch same := j.earlierAuthorizations(e).last(func(other *exchange) bool { return other.params.Get(parameter) == e.params.Get(parameter) }); {
+	earlier := slices.Concat(j.controlAuthorizations, j.authorizations().before(e))
+	switch same := earlier.last(func(other *exchange) bool { return other.params.Get(parameter) == e.params.Get(parameter) }); {
 	case same == nil:
 	case slices.Contains(j.controlAuthorizations, same):
 		j.broken(want, "the same one as in an earlier run", e)

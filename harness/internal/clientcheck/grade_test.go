@@ -91,6 +91,20 @@ func TestBorderlineConversations(t *testing.T) {
 	}
 }
 
+// Node takes turns on its connections, so its second call does not share one with the first.
+func TestARestartExcusesNoCallOnAnotherConnection(t *testing.T) {
+	exchanges := []wire.Exchange{opening("", "a"), listing("a", "1", 404), listing("a", "2", 404), opening("", "b")}
+	for want, connections := range map[report.Status][]string{report.Fail: {"1", "1", "2", "3"}, report.Pass: {"1", "1", "2", "1"}} {
+		var conversation Conversation
+		for i, exchange := range exchanges {
+			started := time.UnixMilli(int64(10 * i))
+			conversation.Exchanges = append(conversation.Exchanges,
+				Exchange{Exchange: exchange, Connection: connections[i], Number: i + 1, Started: started, Answered: started.Add(time.Millisecond)})
+		}
+		NewWithT(t).Expect(Grade(conversation)).To(ContainElement(And(HaveField("ID", "client.session.reinitialize"), HaveField("Status", want))))
+	}
+}
+
 func TestMalformedMessagesEarnNoPass(t *testing.T) {
 	for _, body := range []string{"", "null", "[]", "[[]]", "{", "\xff", `{"method":7}`, `{"params":[]}`, strings.Repeat("[", 20000)} {
 		conversation := Conversation{Whole: true, Exchanges: []Exchange{{Exchange: post("", body, 400, body), Number: 1}}}

@@ -60,7 +60,7 @@ func retryAfter(j *judge) {
 			continue
 		}
 		again := requests.after(refused).first(func(e *exchange) bool {
-			repeats := j.Whole || string(e.ID) == string(refused.ID) || e.knew(refused)
+			repeats := j.Whole || string(e.ID) == string(refused.ID) || e.follows(refused)
 			return repeats && e.sameCall(refused) && e.session() == refused.session()
 		})
 		switch {

@@ -36,7 +36,7 @@ var plainOnly = duringSignIn("plain-only", "offers only the challenge method `pl
 var validVerifier = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
 
 func pkce(j *judge) {
-	requests := j.all(authorization)
+	requests := j.authorizations()
 	for _, e := range requests {
 		if method := e.params.Get("code_challenge_method"); method != "S256" || e.params.Get("code_challenge") == "" {
 			j.broken("a code_challenge with the method S256", "the method "+cmp.Or(method, "plain, or no challenge"), e)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"example.com/mcpconform/clients/mcp"
@@ -68,9 +69,13 @@ var (
 func needsWriteScope(times int64) proxy.Wrapper {
 	return func(next proxy.Server) proxy.Server {
 		var asked atomic.Int64
+		// A client may load one address twice.
+		var addresses sync.Map
 		return func(r *proxy.Request) *proxy.Response {
 			if r.At(proxy.AuthorizePath) && slices.Contains(strings.Fields(r.Param("scope")), writeScope) {
-				asked.Add(1)
+				if _, again := addresses.LoadOrStore(r.URL.RawQuery, true); !again {
+					asked.Add(1)
+				}
 			}
 			answer := next(r.Copy())
 			if errandStepOf(r) < 0 || answer.Status != http.StatusOK || asked.Load() >= times {
@@ -89,7 +94,7 @@ func stepUp(j *judge) {
 	if refused == nil {
 		return
 	}
-	wanted, requests := strings.Fields(refused.challenge().Scope), j.all(authorization)
+	wanted, requests := strings.Fields(refused.challenge().Scope), j.authorizations()
 	if earlier := requests.before(refused).last(always); earlier != nil && refused.revision.Modern() {
 		wanted = append(j.scopes(earlier), wanted...)
 	}

@@ -67,8 +67,12 @@ func reinitialize(j *judge) {
 // persists reports whether e went to an ended session although the client knew better. Calls that
 // were already on their way, or in a queue, are excused if the client then starts anew by itself.
 func (h *history) persists(gone, e, restart *exchange) bool {
-	if restart != nil && h.sameProcess(gone, restart) && restart.Started.Sub(gone.Answered) <= settled {
+	if restart != nil && restart.Started.Sub(gone.Answered) <= settled && (h.sameProcess(gone, restart) || h.sameProcess(e, restart)) {
 		return e.Started.Sub(gone.Answered) > settled
 	}
-	return e.knew(gone) || h.Whole && restart == nil
+	if e.knew(gone) || h.Whole || h.Stopped {
+		return e.knew(gone) || h.Whole && restart == nil
+	}
+	// Some clients take turns on their connections, so the order of time is all there is to go by.
+	return e.follows(gone) && (restart != nil || h.now().Sub(gone.Answered) > settled)
 }

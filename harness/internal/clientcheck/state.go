@@ -25,6 +25,14 @@ var _ = define(Check{
 		{Name: "short-state", Summary: "always sends state=x", Wrap: withState("x"), In: []*Situation{atWrongState}},
 		{Name: "one-state", Summary: "always sends the same long state", Wrap: withState(strings.Repeat("e", 32)), In: []*Situation{atWrongState}},
 	},
+	Variations: []Flaw{{
+		Name: "tries-address-first", Summary: "loads each authorization address once before its browser does",
+		Wrap: proxy.Around(proxy.AuthorizePath, func(r *proxy.Request, next proxy.Server) *proxy.Response {
+			next(r.Copy())
+			return next(r)
+		}),
+		In: []*Situation{signIn, atWrongState, neverEnough},
+	}},
 })
 
 var wrongState = &Quirk{
@@ -44,7 +52,7 @@ const shortestState = 6
 
 // state passes only a client that has been seen to refuse a code.
 func state(j *judge) {
-	for _, e := range j.all(authorization) {
+	for _, e := range j.authorizations() {
 		switch sent := e.params.Get("state"); {
 		case sent == "":
 			j.broken("a state in the authorization request", "none", e)

@@ -58,7 +58,7 @@ func (j *judge) expectRenewal(refused *exchange) {
 	resent, previous := 0, refused
 	for _, e := range later.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() }) {
 		// Requests that overlap, or wait in a queue while the token is renewed, were made before the refusal.
-		if e.Started.Before(previous.Answered) || previous.Answered.IsZero() || prompt && !e.sameCall(refused) && e.Number < renewal.Number {
+		if !e.follows(previous) || prompt && !e.sameCall(refused) && e.Number < renewal.Number {
 			continue
 		}
 		if resent, previous = resent+1, e; resent > maxResends {

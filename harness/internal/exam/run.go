@@ -148,6 +148,8 @@ func (r *Run) readErrand(errand contract.Errand, ending string) {
 		did = "called " + errand.Tool
 	case r.progress.Called:
 		did = "did not list the tools"
+	case r.progress.Tried:
+		did = "got no complete result from " + errand.Tool
 	}
 	r.Outcome = did + ", and " + ending
 }

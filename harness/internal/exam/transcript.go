@@ -14,7 +14,9 @@ var layout = transcript.Layout{Bytes: 64 << 10, Hidden: []string{"Date"}}
 
 // Line sums a run up, without secrets.
 func (r *Run) Line(secrets *wire.Secrets) string {
-	outcome := wire.Excerpt(secrets.Redact(r.Outcome), 100)
+	// What the client printed follows the semicolon.
+	outcome, _, _ := strings.Cut(r.Outcome, ";")
+	outcome = wire.Excerpt(secrets.Redact(outcome), 100)
 	if r.Done {
 		outcome = "did the errand"
 	}

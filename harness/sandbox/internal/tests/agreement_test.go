@@ -1,13 +1,15 @@
-package sandbox_test
+package tests
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -82,10 +84,7 @@ func quirksOf(check *clientcheck.Check) [][]string {
 // operator is a person at a sandbox that serves one revision.
 type operator struct {
 	*sandbox.Sandbox
-	recorded http.Handler
-	// entrance is the handler of the current client.
-	entrance atomic.Pointer[http.Handler]
-	clients  int
+	clients int
 }
 
 type operators map[mcp.Revision]*operator
@@ -99,12 +98,8 @@ func (all *operators) of(t *testing.T, check *clientcheck.Check, flaw clientchec
 		*all = operators{}
 	}
 	if (*all)[revision] == nil {
-		o, options := &operator{}, sandbox.Options{AutoConsent: true, Revisions: []string{string(revision)}}
-		o.Sandbox = must(sandbox.StartBehind(context.WithoutCancel(t.Context()), options, func(recorded http.Handler) http.Handler {
-			o.recorded = recorded
-			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*o.entrance.Load()).ServeHTTP(w, r) })
-		}))
-		(*all)[revision] = o
+		options := sandbox.Options{AutoConsent: true, Revisions: []string{string(revision)}}
+		(*all)[revision] = &operator{Sandbox: must(sandbox.Start(context.WithoutCancel(t.Context()), options))}
 	}
 	return (*all)[revision]
 }
@@ -136,21 +131,40 @@ func (o *operator) follow(t *testing.T, check *clientcheck.Check, flaw clientche
 	o.Clear()
 	try(o.SetQuirks(quirks...))
 	o.clients++
-	agent, flawed := fmt.Sprint(flaw.Name, "/", o.clients), flaw.Front(o.recorded)
+	agent := fmt.Sprint(flaw.Name, "/", o.clients)
 	for range max(hint.Connections, 1) {
-		script, press := o.script(t.Context(), hint)
-		var entrance http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Set("User-Agent", agent); !hint.SignIn {
-				r.Header.Set("Authorization", "Bearer "+o.Token())
-			}
-			press()
-			flawed.ServeHTTP(w, r)
-		})
-		o.entrance.Store(&entrance)
-		// Most hints are meant to make the client give up.
-		_ = flaw.Apply(contract.Example)(t.Context(), contract.Errand{Server: o.URL, Tool: "lead__list", Script: script})
+		o.connect(t, hint, flaw, agent)
 	}
 	return func() report.Status { return gravestOf(o.Results(), check.ID) }
+}
+
+// connect runs the client once, through a relay that gives it its flaw, its name and perhaps the token.
+func (o *operator) connect(t *testing.T, hint *clientcheck.Hint, flaw clientcheck.Flaw, agent string) {
+	script, press := o.script(t.Context(), hint)
+	flawed := flaw.Front(relayTo(t, must(url.Parse(o.URL))))
+	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Set("User-Agent", agent); !hint.SignIn {
+			r.Header.Set("Authorization", "Bearer "+o.Token())
+		}
+		press()
+		flawed.ServeHTTP(w, r)
+	}))
+	defer relay.Close()
+	// Most hints are meant to make the client give up.
+	_ = flaw.Apply(contract.Example)(t.Context(), contract.Errand{Server: relay.URL + "/mcp", Tool: "lead__list", Script: script})
+}
+
+// relayTo keeps each of the client's connections a connection of its own, since the judges go by them.
+func relayTo(t *testing.T, target *url.URL) http.Handler {
+	var transports sync.Map
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fresh := &http.Transport{}
+		t.Cleanup(fresh.CloseIdleConnections)
+		kept, _ := transports.LoadOrStore(r.RemoteAddr, fresh)
+		relay := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: target.Scheme, Host: target.Host})
+		relay.Transport, _ = kept.(*http.Transport)
+		relay.ServeHTTP(w, r)
+	})
 }
 
 // script returns the client's steps, and a function that presses the button whenever the client has come to it.

@@ -1,4 +1,4 @@
-package sandbox_test
+package tests
 
 import (
 	"context"
@@ -114,4 +114,15 @@ func (f *fixture) dial(program string) *mcp.Client {
 func (f *fixture) press(address, form string, header http.Header) *wire.Response {
 	header.Set("Content-Type", "application/x-www-form-urlencoded")
 	return f.do(wire.Request{Method: http.MethodPost, URL: address, Header: header, Body: []byte(form)})
+}
+
+func try(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	try(err)
+	return value
 }

@@ -1,4 +1,0 @@
-package sandbox
-
-// StartBehind is Start with a handler between the client and the recording.
-var StartBehind = start
