@@ -68,7 +68,7 @@ func TestBorderlineConversations(t *testing.T) {
 		whole, unfinished report.Status
 	}{
 		{"a new session", "session.reinitialize", talk{opened, gone, opening("", "b")}, report.Pass, report.Pass},
-		{"a call that crossed the 404", "session.reinitialize", talk{opened, gone, listing("a", "2", 404), opening("", "b")}, report.Pass, report.Pass},
+		{"a call that waited in a queue", "session.reinitialize", talk{opened, gone, listing("a", "2", 404), opening("", "b")}, report.Pass, report.Skip},
 		{"initialize with the old id", "session.reinitialize", talk{opened, gone, opening("a", "b")}, report.Fail, report.Fail},
 		{"nothing after the 404", "session.reinitialize", talk{opened, gone}, report.Fail, ""},
 		{"a 404 for the stream", "session.reinitialize", talk{opened, stream}, "", ""},
