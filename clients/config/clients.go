@@ -63,7 +63,7 @@ func claudeDesktop(s Server) Setup {
 func connector(s Server) Setup {
 	return Setup{
 		Before: "Add a connector, which needs no token:",
-		Text: "1. Open Settings → Connectors → Add custom connector.\n" +
+		Text: "1. Open Customize → Connectors, and add a custom connector. On Team and Enterprise plans, an owner adds it.\n" +
 			"2. Enter the name " + Name + " and the URL " + s.url + "\n" +
 			"3. Leave the client id and secret empty, so that Claude registers itself.\n" +
 			"4. Connect, sign in, tick the groups to give, and press Allow.",
@@ -80,6 +80,10 @@ func cursor(s Server) Setup {
 	setup := inProject(".cursor/mcp.json", "~/.cursor/mcp.json", mcpServers(server))
 	setup.After = s.next("Connect the server in Cursor's MCP settings. If the redirect is refused, start obop with " +
 		"`OBOP_EXTRA_REDIRECT_URIS=cursor://anysphere.cursor-mcp/oauth/callback`.")
+	if !s.stdio() && !s.oauth() {
+		setup.After += " Cursor is reported to ignore this header when a server offers OAuth, as obop does. " +
+			"If it asks you to sign in, use `--oauth` or `--stdio`."
+	}
 	return setup
 }
 
@@ -92,7 +96,8 @@ func vsCode(s Server) Setup {
 	setup := inProject(".vscode/mcp.json", "", content.String())
 	setup.After = "VS Code opens the browser when it starts the server."
 	if !s.oauth() {
-		setup.After = "VS Code asks for " + s.list(backticked) + " when it first starts the server."
+		setup.After = "VS Code asks for " + s.list(backticked) + " when it first starts the server. " +
+			"It does not forward a server with such inputs to Copilot's agent sessions. For those, use `--oauth`."
 	}
 	return setup
 }
@@ -132,7 +137,9 @@ func codex(s Server) Setup {
 
 func gemini(s Server) Setup {
 	server := s.entry(variable("$%s"))
-	server.HTTPURL, server.URL = server.URL, ""
+	if !s.stdio() {
+		server = server.typed()
+	}
 	if s.oauth() {
 		server.OAuth = &switchedOn{Enabled: true}
 	}

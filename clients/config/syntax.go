@@ -27,7 +27,6 @@ type entry struct {
 	Type      string            `json:"type,omitempty"`
 	URL       string            `json:"url,omitempty"`
 	ServerURL string            `json:"serverUrl,omitempty"`
-	HTTPURL   string            `json:"httpUrl,omitempty"`
 	Headers   map[string]string `json:"headers,omitempty"`
 	OAuth     *switchedOn       `json:"oauth,omitempty"`
 	Command   string            `json:"command,omitempty"`

@@ -33,7 +33,7 @@ var dialects = map[string]dialect{
 	"vscode":         {"servers", "url", `\$\{input:([\w-]+)\}`},
 	"windsurf":       {"mcpServers", "serverUrl", `\$\{env:(\w+)\}`},
 	"codex":          {"mcp_servers", "url", `$^`},
-	"gemini":         {"mcpServers", "httpUrl", `\$(\w+)`},
+	"gemini":         {"mcpServers", "url", `\$(\w+)`},
 	"generic":        {"mcpServers", "url", `YOUR_(\w+)`},
 }
 
