@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 )
 
 func startContainer(ctx context.Context) (*postgresServer, string, error) {
-	pool, err := dockertest.NewPool(os.Getenv("DOCKER_HOST"))
+	pool, err := dockertest.NewPool(engineAddress(ctx))
 	if err != nil {
 		return nil, "", fmt.Errorf("the Docker settings are wrong: %w", err)
 	}
@@ -38,6 +39,22 @@ func startContainer(ctx context.Context) (*postgresServer, string, error) {
 		return nil, "", fmt.Errorf("the Docker engine cannot run %s: %w", image, err)
 	}
 	return server, fmt.Sprintf("PostgreSQL %s through dockertest, image %s", version, image), nil
+}
+
+// engineAddress follows Docker's current context, which dockertest does not know of, and by which
+// rootless Docker and Docker Desktop are found. A remote engine could not publish a port on this machine.
+func engineAddress(ctx context.Context) string {
+	if address := os.Getenv("DOCKER_HOST"); address != "" {
+		return address
+	}
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	// Without the docker command there is no context, and dockertest's default applies.
+	output, _ := exec.CommandContext(ctx, "docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}").Output()
+	if address := strings.TrimSpace(string(output)); strings.HasPrefix(address, "unix://") || strings.HasPrefix(address, "npipe://") {
+		return address
+	}
+	return ""
 }
 
 func runImage(ctx context.Context, pool *dockertest.Pool, image string) (*postgresServer, string, error) {
