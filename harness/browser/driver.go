@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -52,25 +53,33 @@ func driverPresent(options *playwright.RunOptions) bool {
 	return err == nil
 }
 
-// installDriver goes through npm where it can, since npm knows the user's registry and proxy.
+// installDriver fetches the driver if it is missing, or if it no longer runs: its Node.js may have
+// left PATH, or an earlier run may have been cut short.
 func installDriver(ctx context.Context, output io.Writer) error {
 	options, version, err := driverOptions(output)
 	if err != nil {
 		return err
 	}
-	if !driverPresent(options) {
-		fmt.Fprintf(output, "Fetching the Playwright driver %s into %s\n", version, options.DriverDirectory)
-		if _, err := exec.LookPath("npm"); err == nil && os.Getenv(nodeVariable) != "" {
-			if err := unpackFromNPM(ctx, output, options.DriverDirectory, version); err != nil {
-				return err
-			}
+	if node := os.Getenv(nodeVariable); node != "" {
+		if _, err := exec.LookPath(node); err != nil {
+			return fmt.Errorf("%s: %w", nodeVariable, err)
 		}
 	}
-	return playwright.Install(options)
+	if !driverPresent(options) {
+		return fetchDriver(ctx, output, options, version)
+	}
+	if err = playwright.Install(options); err == nil || os.Getenv("PLAYWRIGHT_CLI_PATH") != "" {
+		return err
+	}
+	fmt.Fprintf(output, "The Playwright driver does not run (%v)\n", err)
+	return fetchDriver(ctx, output, options, version)
 }
 
-// unpackFromNPM moves a finished copy into place, so that an interrupted run leaves none.
-func unpackFromNPM(ctx context.Context, output io.Writer, folder, version string) error {
+// fetchDriver replaces what is in place only with a whole driver. It goes through npm where it can,
+// since npm knows the user's registry and proxy.
+func fetchDriver(ctx context.Context, output io.Writer, options *playwright.RunOptions, version string) error {
+	folder := options.DriverDirectory
+	fmt.Fprintf(output, "Fetching the Playwright driver %s into %s\n", version, folder)
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
@@ -79,10 +88,33 @@ func unpackFromNPM(ctx context.Context, output io.Writer, folder, version string
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	if err := run(ctx, output, "npm", "install", "--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "playwright-core@"+version); err != nil {
+	drafted := *options
+	drafted.DriverDirectory = filepath.Join(draft, "driver")
+	if _, err := exec.LookPath("npm"); err == nil && os.Getenv(nodeVariable) != "" {
+		if err := unpackFromNPM(ctx, output, draft, drafted.DriverDirectory, version); err != nil {
+			return err
+		}
+	}
+	if err := playwright.Install(&drafted); err != nil {
+		return fmt.Errorf("%w; with Node.js %d or later and npm on PATH, only npm's registry is needed", err, oldestNode)
+	}
+	return moveEntries(drafted.DriverDirectory, folder)
+}
+
+func moveEntries(from, to string) error {
+	entries, err := os.ReadDir(from)
+	for _, entry := range entries {
+		place := filepath.Join(to, entry.Name())
+		err = errors.Join(err, os.RemoveAll(place), os.Rename(filepath.Join(from, entry.Name()), place))
+	}
+	return err
+}
+
+func unpackFromNPM(ctx context.Context, output io.Writer, scratch, folder, version string) error {
+	if err := run(ctx, output, "npm", "install", "--prefix", scratch, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "playwright-core@"+version); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(draft, "node_modules", "playwright-core"), filepath.Join(folder, "package"))
+	return errors.Join(os.Mkdir(folder, 0o755), os.Rename(filepath.Join(scratch, "node_modules", "playwright-core"), filepath.Join(folder, "package")))
 }
 
 func run(ctx context.Context, output io.Writer, name string, args ...string) error {

@@ -9,7 +9,7 @@ import (
 func setupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "setup",
-		Short: "Install the Playwright driver and Chromium, where they are missing",
+		Short: "Install the Playwright driver and Chromium, where they are missing or broken",
 		Long: `Install what the browser scenarios, the walkthrough and --login form need.
 
 The Playwright driver goes into your cache folder, or PLAYWRIGHT_DRIVER_PATH.
