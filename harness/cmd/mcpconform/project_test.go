@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"net/http"
@@ -170,6 +171,8 @@ func TestInitWritesAFileThatPassesAndNeverOverwritesOne(t *testing.T) {
 		ContainSubstring("[[case]]\nname = \"add works\"\ntool = \"add\"\narguments = { a = "),
 		ContainSubstring("#   change: not marked read-only"), Not(ContainSubstring(testserver.FirstToken)),
 	))
+	written = bytes.ReplaceAll(written, []byte("# contains"), []byte("contains"))
+	g.Expect(os.WriteFile("mcpconform.toml", written, 0o600)).To(Succeed())
 	t.Setenv("MCP_AUTHORIZATION", "Bearer "+testserver.FirstToken)
 	g.Expect(execute(t, "run", "--only", "project")).To(endWith(0, fmt.Sprint(strings.Count(string(written), "[[case]]"), " passed")))
 	g.Expect(execute(t, "init", "--url", url)).To(endWith(2, "exists"))

@@ -88,9 +88,16 @@ func (d *Draft) try(ctx context.Context, client *mcp.Client, tool mcp.Tool) {
 	} else if len(made) > 0 {
 		fmt.Fprintf(&d.cases, "arguments = %s\n", table)
 	}
-	// Only a suggestion: the answer may hold a date, or something else that changes.
-	line, _, _ := strings.Cut(strings.TrimSpace(d.Secrets.Redact(result.Text())), "\n")
-	if sample := strings.TrimSuffix(wire.Excerpt(line, 60), "…"); len(sample) > 1 && strings.Contains(result.Text(), sample) {
+	if len(result.Content) > 0 {
+		d.suggest(result.Content[0].Text)
+	}
+}
+
+// suggest adds an expectation only as a comment: the text may hold a date, or something else that changes.
+func (d *Draft) suggest(text string) {
+	line, _, _ := strings.Cut(strings.TrimSpace(d.Secrets.Redact(text)), "\n")
+	sample := strings.TrimSpace(strings.TrimSuffix(wire.Excerpt(line, 60), "…"))
+	if len(sample) > 1 && strings.Contains(text, sample) {
 		fmt.Fprintf(&d.cases, "# contains = %s\n", quote(sample))
 	}
 }

@@ -163,7 +163,7 @@ func (c *comparison) counterpart(path string, v variant, candidates []variant) (
 	best = -1
 	for i, candidate := range candidates {
 		// One value cannot stand in for a whole type, unless the type has no other.
-		if !v.overlaps(candidate) || (candidate.fixed && !v.fixed && v.typeName != "null") || otherBranch(v, candidate, len(candidates)) {
+		if !v.overlaps(candidate) || (candidate.fixed && !v.fixed && v.typeName != "null") || otherBranch(v, candidate) {
 			continue
 		}
 		before, after := v, candidate
@@ -181,13 +181,13 @@ func (c *comparison) counterpart(path string, v variant, candidates []variant) (
 }
 
 // otherBranch reports whether two objects of a union are told apart by a constant property.
-func otherBranch(a, b variant, branches int) bool {
+func otherBranch(a, b variant) bool {
 	inA, _ := a.keywords["properties"].(object)
 	inB, _ := b.keywords["properties"].(object)
 	for name := range inA {
 		first, _ := inA[name].(object)
 		second, _ := inB[name].(object)
-		if branches > 1 && first["const"] != nil && second["const"] != nil && !equal(first["const"], second["const"]) {
+		if first["const"] != nil && second["const"] != nil && !equal(first["const"], second["const"]) {
 			return true
 		}
 	}
