@@ -20,6 +20,16 @@ func (t theatre) consentPage() {
 }
 
 func (t theatre) choices() {
+	It("connects an app that the person allows", func(ctx SpecContext) {
+		s := t.open(ctx, setting{})
+		s.ask(ctx, "crm.user")
+		s.tab.SignIn(s.person.Name, s.person.Password)
+		s.step("The person has signed in. The page names the app, and what it asks for.")
+		Expect(s.tab.Consent().Ticked).To(Equal([]string{"crm.user"}))
+		s.finish(ctx)
+		s.appStep("The person pressed Allow. The app has exchanged its code for a token, and lists its tools.")
+	})
+
 	It("gives an app fewer groups than it asked for", func(ctx SpecContext) {
 		s := t.open(ctx, setting{groups: []string{"base.user", "crm.user", "invoicing.user"}})
 		s.ask(ctx, "base.user crm.user privacy.officer")
