@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command bench measures obop beside servers on two SDKs and a bare net/http floor, and prints
 // the tables of docs/benchmarks.md. It reads /proc, so it needs Linux. ci/bench/run builds the
 // servers and starts it.
