@@ -122,7 +122,7 @@ func (p *projectFlags) applyFile(flags *pflag.FlagSet, program []string) (_ []st
 func (p *projectFlags) serverOfFile(flags *pflag.FlagSet) (program []string, err error) {
 	named := slices.DeleteFunc([]string{"url", "command", "mcp-json"}, func(key string) bool { return !p.file.Has(key) })
 	switch {
-	case len(named) > 1, len(named) == 0 && (p.file.Has("case") || p.file.Has("start")):
+	case len(named) > 1, len(named) == 0 && (!p.file.Has("db") || p.file.Has("case")):
 		return nil, fmt.Errorf("%s must name the server by exactly one of url, command and mcp-json", p.config)
 	case p.file.Has("command") && p.file.Has("start"):
 		return nil, fmt.Errorf("%s: start goes with url; a stdio server is started by its command", p.config)

@@ -108,6 +108,11 @@ func TestEveryFlagIsAKeyAndBeatsIt(t *testing.T) {
 	})
 }
 
+func TestAProjectFileWithoutAServerDoesNotCheckTheReferenceServerInstead(t *testing.T) {
+	inProject(t, "mcpconform.toml", "")
+	NewWithT(t).Expect(execute(t, "run")).To(endWith(2, "must name the server"))
+}
+
 func TestPathsLeadFromTheProjectFile(t *testing.T) {
 	inProject(t, "sub/p.toml", fmt.Sprintf("url = %q\nonly = 'mcp.ping'\njson = 'r.json'", projectServer(t)))
 	NewWithT(t).Expect(execute(t, "run", "--config", "sub/p.toml")).To(endWith(0, " passed"))
@@ -139,6 +144,7 @@ func TestAMistakeInTheProjectFileIsNamedWithItsLine(t *testing.T) {
 		"header = 'X-Api-Key: ${NO_SUCH_SECRET}'": ":3: ${NO_SUCH_SECRET} needs the variable NO_SUCH_SECRET",
 		"write-baseline = 'b'":                    ":3: write-baseline belongs on the command line",
 		"snapshot = 's.json'":                     "`mcpconform snapshot` writes it",
+		"strict =\u00a0true":                      "the line has a no-break space",
 		"strict = yes":                            "mcpconform.toml:3: toml:",
 	} {
 		NewWithT(t).Expect(runCases(t, url, text)).To(And(endWith(2, want), Not(endWith(2, "Hunter22"))), text)

@@ -3,6 +3,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func Read(path string, flags *pflag.FlagSet) (*File, error) {
 	if err := toml.Unmarshal(text, &f.values); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+			return nil, fmt.Errorf("%s:%d: %w%s", path, line, err, pastedFromAPage(text, line))
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -57,6 +58,14 @@ func Read(path string, flags *pflag.FlagSet) (*File, error) {
 	flags.VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
 	known = slices.DeleteFunc(known, func(key string) bool { return slices.Contains(commandLineOnly, key) })
 	return f, errors.Join(f.checkKeys(known), f.checkCaseKeys(known))
+}
+
+// pastedFromAPage names characters that look like TOML's own, and that the parser's message garbles.
+func pastedFromAPage(text []byte, line int) string {
+	if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && bytes.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+		return "; the line has a no-break space or curly quotes"
+	}
+	return ""
 }
 
 func (f *File) checkKeys(known []string) error {
