@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/postgres/bin
 PROGRAMS := ./server/cmd/obop ./harness/cmd/mcpconform
 LDFLAGS := -s -X example.com/mcpconform/server.Version=$(VERSION) -X main.version=$(VERSION)
 
-.PHONY: conformance test race fuzz selftest serve build setup install dist lint interop targets release-check bench clean
+.PHONY: conformance test race fuzz selftest serve build setup install dist lint interop targets tutorial release-check bench clean
 
 # Every scenario against a fresh reference server, on SQLite and PostgreSQL. Reports go to out/.
 conformance: setup
@@ -50,12 +50,14 @@ install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install bin/obop bin/mcpconform '$(DESTDIR)$(PREFIX)/bin'
 
+# An archive and an npm package for each of PLATFORMS, and the npm launcher.
 dist:
 	ci/dist '$(VERSION)' '$(PLATFORMS)' -ldflags '$(LDFLAGS)' $(PROGRAMS)
 
 lint:
 	ci/setup-lint
 	env golangci-lint run
+	go run ./ci/crossvet windows darwin
 
 interop: build
 	ci/interop/run
@@ -65,6 +67,12 @@ interop: build
 # Checks pinned third-party servers against the committed table of verdicts.
 targets: build
 	ci/targets/run
+
+# Follows docs/tutorial.md in an empty folder, with the npm packages and no Go on PATH.
+tutorial:
+	ci/interop/install
+	$(MAKE) dist PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
+	go run ./ci/tutorial
 
 # Compares the exported Go API, the flags and the ids with the last release.
 release-check: build
