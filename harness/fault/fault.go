@@ -5,22 +5,24 @@ package fault
 import (
 	"fmt"
 	"slices"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
-// Server answers one request.
-type Server func(*Request) *Response
-
-// Fault is one departure from the behaviour of the server behind it.
-type Fault struct {
-	Name string
-	// Summary completes "The server …".
-	Summary string
-	// Breaks is the id of the requirement that the fault violates. It is empty for a variation:
-	// behaviour that the standards allow, and that clients and checks must accept.
-	Breaks string
-	// Wrap is called each time the fault is switched on, so what it remembers starts afresh.
-	Wrap func(next Server) Server
-}
+type (
+	// Fault is one departure from the behaviour of the server behind it.
+	Fault = proxy.Fault
+	// Proxy owns a server's public URL. The zero value has no fault switched on.
+	Proxy = proxy.Proxy
+	// Server answers one request.
+	Server = proxy.Server
+	// Request is a request that has been read to its end. A fault may change it before passing it on.
+	Request = proxy.Request
+	// Response is an answer: a whole Body, or else Events.
+	Response = proxy.Response
+	// Body is the text of a request or answer.
+	Body = proxy.Body
+)
 
 // All returns every fault and variation.
 func All() []Fault {
@@ -43,12 +45,4 @@ func pick(all []Fault, names []string) ([]Fault, error) {
 		faults[i] = all[at]
 	}
 	return faults, nil
-}
-
-// chain puts the first fault next to the server, and the last next to the client.
-func chain(server Server, faults []Fault) Server {
-	for _, fault := range faults {
-		server = fault.Wrap(server)
-	}
-	return server
 }

@@ -6,23 +6,24 @@ import (
 	"strings"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var compatFaults = []Fault{
 	{
 		Name: "discover-500", Breaks: "compat.era.probe",
 		Summary: "answers server/discover with 500",
-		Wrap:    refuse(http.StatusInternalServerError, func(r *Request) bool { return r.rpcMethod() == "server/discover" }),
+		Wrap:    refuse(http.StatusInternalServerError, func(r *Request) bool { return r.RPCMethod() == "server/discover" }),
 	},
 	{
 		Name: "no-handshake", Breaks: "compat.era.legacy",
 		Summary: "speaks only 2026-07-28",
-		Wrap:    refuse(http.StatusBadRequest, func(r *Request) bool { return r.rpcMethod() == "initialize" }),
+		Wrap:    refuse(http.StatusBadRequest, func(r *Request) bool { return r.RPCMethod() == "initialize" }),
 	},
 	{
 		Name: "member-case-ignored", Breaks: "compat.rpc.loose-keys",
 		Summary: `reads "Method" as "method"`,
-		Wrap:    before(mcpPath, func(r *Request) { r.Body = bytes.Replace(r.Body, []byte(`"Method"`), []byte(`"method"`), 1) }),
+		Wrap:    proxy.Before(proxy.MCPPath, func(r *Request) { r.Body = bytes.Replace(r.Body, []byte(`"Method"`), []byte(`"method"`), 1) }),
 	},
 	{
 		Name: "charset-refused", Breaks: "compat.rpc.forms",
@@ -32,12 +33,12 @@ var compatFaults = []Fault{
 	{
 		Name: "foreign-meta-refused", Breaks: "compat.rpc.forms",
 		Summary: "refuses members of _meta that it does not know",
-		Wrap:    refuse(http.StatusBadRequest, func(r *Request) bool { return r.Body.has("params", "_meta", "callId") }),
+		Wrap:    refuse(http.StatusBadRequest, func(r *Request) bool { return r.Body.Has("params", "_meta", "callId") }),
 	},
 	{
 		Name: "unknown-method-404", Breaks: "compat.http.error-status",
 		Summary: "sends -32601 with 404 within a session",
-		Wrap:    onError(mcp.CodeMethodNotFound, func(_ *Request, answer *Response) { answer.Status = http.StatusNotFound }),
+		Wrap:    proxy.OnError(mcp.CodeMethodNotFound, func(_ *Request, answer *Response) { answer.Status = http.StatusNotFound }),
 	},
 	{
 		Name: "both-media-types-demanded", Breaks: "compat.http.accept",
@@ -47,9 +48,9 @@ var compatFaults = []Fault{
 	{
 		Name: "slash-redirected", Breaks: "compat.http.redirect",
 		Summary: "redirects its endpoint with a final slash to the one without",
-		Wrap: after(mcpPath+"/", func(_ *Request, answer *Response) {
-			*answer = *bare(http.StatusTemporaryRedirect)
-			answer.Header.Set("Location", mcpPath)
+		Wrap: proxy.After(proxy.MCPPath+"/", func(_ *Request, answer *Response) {
+			*answer = *proxy.Bare(http.StatusTemporaryRedirect)
+			answer.Header.Set("Location", proxy.MCPPath)
 		}),
 	},
 	{
@@ -60,7 +61,7 @@ var compatFaults = []Fault{
 	{
 		Name: "headers-not-exposed", Breaks: "compat.http.cors",
 		Summary: "lets no web page read its session id or its challenge",
-		Wrap:    after(mcpPath, func(_ *Request, answer *Response) { answer.Header.Del("Access-Control-Expose-Headers") }),
+		Wrap:    proxy.After(proxy.MCPPath, func(_ *Request, answer *Response) { answer.Header.Del("Access-Control-Expose-Headers") }),
 	},
 	{
 		Name: "ai-bots-blocked", Breaks: "compat.http.user-agent",
@@ -70,9 +71,9 @@ var compatFaults = []Fault{
 	{
 		Name: "lost-session-plain", Breaks: "compat.session.lost",
 		Summary: "answers an unknown session with 404 and plain text",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
 			if answer.Status == http.StatusNotFound && r.Header.Get(mcp.HeaderSession) != "" {
-				*answer = *typed(http.StatusNotFound, "text/plain", Body("session not found\n"))
+				*answer = *proxy.Typed(http.StatusNotFound, "text/plain", Body("session not found\n"))
 			}
 		}),
 	},
@@ -84,15 +85,15 @@ var compatFaults = []Fault{
 	{
 		Name: "long-line-cut", Breaks: "compat.stdio.long-line",
 		Summary: "reads only the first 64 KiB of a line",
-		Wrap:    before(mcpPath, func(r *Request) { r.Body = r.Body[:min(len(r.Body), 64<<10)] }),
+		Wrap:    proxy.Before(proxy.MCPPath, func(r *Request) { r.Body = r.Body[:min(len(r.Body), 64<<10)] }),
 	},
 }
 
 // refuse answers some requests to the MCP endpoint with a bare status.
-func refuse(status int, when func(*Request) bool) wrapper {
-	return around(mcpPath, func(r *Request, next Server) *Response {
+func refuse(status int, when func(*Request) bool) proxy.Wrapper {
+	return proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
 		if when(r) {
-			return bare(status)
+			return proxy.Bare(status)
 		}
 		return next(r)
 	})

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 // codeResourceNotFound is from the 2025 revisions; 2026-07-28 retires it.
@@ -17,18 +18,18 @@ var modernFaults = []Fault{
 	{
 		Name: "capabilities-assumed", Breaks: "mcp.meta.required",
 		Summary: "serves a request whose _meta has no client capabilities",
-		Wrap: before(mcpPath, func(r *Request) {
-			if r.modern() && !r.Body.has("params", "_meta", mcp.MetaCapabilities) {
-				r.Body = r.Body.with(object{}, "params", "_meta", mcp.MetaCapabilities)
+		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
+			if r.Modern() && !r.Body.Has("params", "_meta", mcp.MetaCapabilities) {
+				r.Body = r.Body.With(proxy.Object{}, "params", "_meta", mcp.MetaCapabilities)
 			}
 		}),
 	},
 	{
 		Name: "client-info-demanded", Breaks: "mcp.meta.client-info",
 		Summary: "refuses a request whose _meta does not name the client",
-		Wrap: around(mcpPath, func(r *Request, next Server) *Response {
-			if r.modern() && !r.Body.has("params", "_meta", mcp.MetaClientInfo) {
-				return rpcError(r, http.StatusBadRequest, mcp.CodeInvalidParams, "clientInfo is required")
+		Wrap: proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
+			if r.Modern() && !r.Body.Has("params", "_meta", mcp.MetaClientInfo) {
+				return proxy.RPCError(r, http.StatusBadRequest, mcp.CodeInvalidParams, "clientInfo is required")
 			}
 			return next(r)
 		}),
@@ -36,75 +37,75 @@ var modernFaults = []Fault{
 	{
 		Name: "capability-unnamed", Breaks: "mcp.meta.capability",
 		Summary: "says that a capability is missing, but not which",
-		Wrap:    onError(mcp.CodeMissingCapability, dropErrorData),
+		Wrap:    proxy.OnError(mcp.CodeMissingCapability, dropErrorData),
 	},
 	{
 		Name: "discover-without-capabilities", Breaks: "mcp.discover",
 		Summary: "leaves capabilities out of the result of server/discover",
-		Wrap:    results(drop("capabilities"), "server/discover"),
+		Wrap:    proxy.Results(proxy.Drop("capabilities"), "server/discover"),
 	},
 	{
 		Name: "versions-unnamed", Breaks: "mcp.version.unsupported",
 		Summary: "refuses an unknown version without listing those it supports",
-		Wrap:    onError(mcp.CodeUnsupportedVersion, dropErrorData),
+		Wrap:    proxy.OnError(mcp.CodeUnsupportedVersion, dropErrorData),
 	},
 	{
 		Name: "unknown-method-200", Breaks: "mcp.http.unknown-method",
 		Summary: "answers an unknown method with status 200",
-		Wrap:    onError(mcp.CodeMethodNotFound, func(_ *Request, answer *Response) { answer.Status = http.StatusOK }),
+		Wrap:    proxy.OnError(mcp.CodeMethodNotFound, func(_ *Request, answer *Response) { answer.Status = http.StatusOK }),
 	},
 	{
 		Name: "session-without-handshake", Breaks: "mcp.http.legacy-traffic",
 		Summary: "issues a session id with every answer",
-		Wrap: after(mcpPath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(_ *Request, answer *Response) {
 			answer.Header.Set(mcp.HeaderSession, "left-over")
 		}),
 	},
 	{
 		Name: "no-result-type", Breaks: "mcp.result.type",
 		Summary: "leaves resultType out of its results",
-		Wrap:    results(drop("resultType")),
+		Wrap:    proxy.Results(proxy.Drop("resultType")),
 	},
 	{
 		Name: "anonymous-results", Breaks: "mcp.result.server-info",
 		Summary: "does not name itself in its results",
-		Wrap:    results(drop("_meta", mcp.MetaServerInfo)),
+		Wrap:    proxy.Results(proxy.Drop("_meta", mcp.MetaServerInfo)),
 	},
 	{
 		Name: "retired-error-code", Breaks: "mcp.error.reserved",
 		Summary: "reports invalid parameters with the retired code -32002",
-		Wrap:    recode(mcp.CodeInvalidParams, codeResourceNotFound),
+		Wrap:    proxy.Recode(mcp.CodeInvalidParams, codeResourceNotFound),
 	},
 	{
 		Name: "no-ttl", Breaks: "mcp.cache.fields",
 		Summary: "leaves ttlMs out of its tool list",
-		Wrap:    results(drop("ttlMs"), "tools/list"),
+		Wrap:    proxy.Results(proxy.Drop("ttlMs"), "tools/list"),
 	},
 	{
 		Name: "list-cached-publicly", Breaks: "mcp.cache.private",
 		Summary: "lets shared caches keep a tool list that depends on the caller",
-		Wrap:    results(set("public", "cacheScope"), "tools/list"),
+		Wrap:    proxy.Results(proxy.Set("public", "cacheScope"), "tools/list"),
 	},
 	{
 		Name: "tools-by-connection", Breaks: "mcp.tools.stable",
 		Summary: "lists other tools on each connection",
-		Wrap: around(mcpPath, func(r *Request, next Server) *Response {
+		Wrap: proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
 			connection := sha256.Sum256(fmt.Append(nil, r.RemoteAddr, os.Getpid()))
-			tool := object{"name": fmt.Sprintf("tool_%x", connection[:4]), "inputSchema": object{"type": "object"}}
-			return listTool(tool)(next)(r)
+			tool := proxy.Object{"name": fmt.Sprintf("tool_%x", connection[:4]), "inputSchema": proxy.Object{"type": "object"}}
+			return proxy.ListTool(tool)(next)(r)
 		}),
 	},
 	{
 		Name: "discover-first", Breaks: "mcp.state.explicit",
 		Summary: "refuses requests on a connection that has not called server/discover",
-		Wrap: remembering(func(greeted *memory[bool]) wrapper {
-			return around(mcpPath, func(r *Request, next Server) *Response {
+		Wrap: proxy.Remembering(func(greeted *proxy.Memory[bool]) proxy.Wrapper {
+			return proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
 				connection := cmp.Or(r.RemoteAddr, "stdio")
-				if r.rpcMethod() == "server/discover" {
-					greeted.put(connection, true)
+				if r.RPCMethod() == "server/discover" {
+					greeted.Put(connection, true)
 				}
-				if _, known := greeted.get(connection); r.modern() && !known {
-					return rpcError(r, http.StatusBadRequest, mcp.CodeInvalidRequest, "call server/discover first")
+				if _, known := greeted.Get(connection); r.Modern() && !known {
+					return proxy.RPCError(r, http.StatusBadRequest, mcp.CodeInvalidRequest, "call server/discover first")
 				}
 				return next(r)
 			})
@@ -113,26 +114,26 @@ var modernFaults = []Fault{
 	{
 		Name: "request-state-trusted", Breaks: "mcp.state.request-state",
 		Summary: "accepts an altered requestState",
-		Wrap: before(mcpPath, func(r *Request) {
-			if r.Body.has("params", "requestState") {
-				r.Body = r.Body.with(issuedState, "params", "requestState")
+		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
+			if r.Body.Has("params", "requestState") {
+				r.Body = r.Body.With(proxy.IssuedState, "params", "requestState")
 			}
 		}),
 	},
 	{
 		Name: "server-asks", Breaks: "mcp.server.no-requests",
 		Summary: "sends a request of its own before each result",
-		Wrap:    streamed(Body(`{"jsonrpc":"2.0","id":"server-1","method":"ping"}`)),
+		Wrap:    proxy.Streamed(Body(`{"jsonrpc":"2.0","id":"server-1","method":"ping"}`)),
 	},
 	{
 		Name: "initialize-refused-mutely", Breaks: "mcp.era.modern-only",
 		Summary: "refuses initialize without naming the versions it supports",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
-			if r.rpcMethod() == "initialize" && answer.errorCode() != 0 {
-				*answer = *rpcError(r, answer.Status, mcp.CodeMethodNotFound, "method not found")
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
+			if r.RPCMethod() == "initialize" && answer.ErrorCode() != 0 {
+				*answer = *proxy.RPCError(r, answer.Status, mcp.CodeMethodNotFound, "method not found")
 			}
 		}),
 	},
 }
 
-func dropErrorData(_ *Request, answer *Response) { answer.Body = answer.Body.without("error", "data") }
+func dropErrorData(_ *Request, answer *Response) { answer.Body = answer.Body.Without("error", "data") }

@@ -1,12 +1,12 @@
 package fault
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"sync/atomic"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var sessionFaults = []Fault{
@@ -28,8 +28,8 @@ var sessionFaults = []Fault{
 	{
 		Name: "missing-session-404", Breaks: "mcp.session.missing",
 		Summary: "answers a request without a session id with 404",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
-			if answer.Status == http.StatusBadRequest && r.Header.Get(mcp.HeaderSession) == "" && !r.modern() {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
+			if answer.Status == http.StatusBadRequest && r.Header.Get(mcp.HeaderSession) == "" && !r.Modern() {
 				answer.Status = http.StatusNotFound
 			}
 		}),
@@ -37,7 +37,7 @@ var sessionFaults = []Fault{
 	{
 		Name: "ended-session-400", Breaks: "mcp.session.ended",
 		Summary: "answers an ended session with 400, so that clients do not start another",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
 			if answer.Status == http.StatusNotFound && r.Header.Get(mcp.HeaderSession) != "" {
 				answer.Status = http.StatusBadRequest
 			}
@@ -46,53 +46,34 @@ var sessionFaults = []Fault{
 }
 
 // mostSessions refuses initialize once so many have succeeded.
-func mostSessions(most int64, status int) wrapper {
+func mostSessions(most int64, status int) proxy.Wrapper {
 	return func(next Server) Server {
 		var count atomic.Int64
-		return after(mcpPath, func(r *Request, answer *Response) {
-			if r.rpcMethod() == "initialize" && answer.Body.has("result") && count.Add(1) > most {
-				*answer = *rpcError(r, status, codeInternal, "no room for another client")
+		return proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
+			if r.RPCMethod() == "initialize" && answer.Body.Has("result") && count.Add(1) > most {
+				*answer = *proxy.RPCError(r, status, codeInternal, "no room for another client")
 			}
 		})(next)
 	}
 }
 
 // renameSessions shows clients another id for each session.
-func renameSessions(rename func(id string, count int64) string) wrapper {
-	return remembering(func(ids *memory[string]) wrapper {
+func renameSessions(rename func(id string, count int64) string) proxy.Wrapper {
+	return proxy.Remembering(func(ids *proxy.Memory[string]) proxy.Wrapper {
 		var count atomic.Int64
-		return around(mcpPath, func(r *Request, next Server) *Response {
-			if id, known := ids.get(r.Header.Get(mcp.HeaderSession)); known {
+		return proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
+			if id, known := ids.Get(r.Header.Get(mcp.HeaderSession)); known {
 				r.Header.Set(mcp.HeaderSession, id)
 			}
 			answer := next(r)
 			id := answer.Header.Get(mcp.HeaderSession)
 			answer.Header.Del(mcp.HeaderSession)
-			if id != "" && r.rpcMethod() == "initialize" {
+			if id != "" && r.RPCMethod() == "initialize" {
 				name := rename(id, count.Add(1))
-				ids.put(name, id)
+				ids.Put(name, id)
 				answer.Header.Set(mcp.HeaderSession, name)
 			}
 			return answer
 		})
 	})
-}
-
-// noSessions hides the server's sessions: each request gets one of its own.
-func noSessions(r *Request, next Server) *Response {
-	r.Header.Del(mcp.HeaderSession)
-	if r.Method == http.MethodDelete {
-		r.Method = http.MethodGet // refused with 405, after the checks that come first
-	}
-	revision := mcp.Revision(cmp.Or(r.Header.Get(mcp.HeaderVersion), string(mcp.Rev20250326)))
-	if r.Method == http.MethodPost && r.rpcMethod() != "initialize" && !r.modern() && !revision.Modern() {
-		opening := r.copy()
-		opening.Body = encode(object{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": object{
-			"protocolVersion": revision, "capabilities": object{}, "clientInfo": object{"name": "proxy", "version": "0"},
-		}})
-		r.Header.Set(mcp.HeaderSession, next(opening).Header.Get(mcp.HeaderSession))
-	}
-	answer := next(r)
-	answer.Header.Del(mcp.HeaderSession)
-	return answer
 }

@@ -5,13 +5,14 @@ import (
 	"net/http"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var transportFaults = []Fault{
 	{
 		Name: "plain-text-answers", Breaks: "mcp.http.response-type",
 		Summary: "labels its JSON as text/plain",
-		Wrap: after(mcpPath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(_ *Request, answer *Response) {
 			if answer.Status == http.StatusOK {
 				answer.Header.Set("Content-Type", "text/plain")
 			}
@@ -20,27 +21,27 @@ var transportFaults = []Fault{
 	{
 		Name: "notification-204", Breaks: "mcp.http.accepted",
 		Summary: "accepts notifications with 204",
-		Wrap:    restatus(mcpPath, http.StatusAccepted, http.StatusNoContent),
+		Wrap:    restatus(proxy.MCPPath, http.StatusAccepted, http.StatusNoContent),
 	},
 	{
 		Name: "page-on-get", Breaks: "mcp.http.get",
 		Summary: "answers GET on the endpoint with a web page",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
 			if r.Method == http.MethodGet && answer.Status == http.StatusMethodNotAllowed {
-				*answer = *typed(http.StatusOK, "text/html", Body("<!doctype html><title>Welcome</title>"))
+				*answer = *proxy.Typed(http.StatusOK, "text/html", Body("<!doctype html><title>Welcome</title>"))
 			}
 		}),
 	},
 	{
 		Name: "any-origin", Breaks: "mcp.http.origin",
 		Summary: "serves requests from any Origin",
-		Wrap:    before(mcpPath, func(r *Request) { r.Header.Del("Origin") }),
+		Wrap:    proxy.Before(proxy.MCPPath, func(r *Request) { r.Header.Del("Origin") }),
 	},
 	{
 		Name: "origin-compared-with-host", Breaks: "mcp.http.origin",
 		Summary: "admits any Origin that matches the Host header, as it does after DNS rebinding",
-		Wrap: before(mcpPath, func(r *Request) {
-			if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && r.Header.Get("Origin") == r.base() {
+		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
+			if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && r.Header.Get("Origin") == r.Base() {
 				r.Host = local.String()
 				r.Header.Del("Origin")
 			}
@@ -49,7 +50,7 @@ var transportFaults = []Fault{
 	{
 		Name: "version-header-ignored", Breaks: "mcp.http.version-header",
 		Summary: "accepts any MCP-Protocol-Version within a session",
-		Wrap: before(mcpPath, func(r *Request) {
+		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
 			if r.Header.Get(mcp.HeaderSession) != "" {
 				r.Header.Del(mcp.HeaderVersion)
 			}
@@ -58,9 +59,9 @@ var transportFaults = []Fault{
 	{
 		Name: "version-header-demanded", Breaks: "mcp.http.version-absent",
 		Summary: "refuses a request within a session that has no MCP-Protocol-Version",
-		Wrap: around(mcpPath, func(r *Request, next Server) *Response {
-			if r.Header.Get(mcp.HeaderSession) != "" && r.Header.Get(mcp.HeaderVersion) == "" && r.Body.has("id") {
-				return rpcError(r, http.StatusBadRequest, mcp.CodeInvalidRequest, "MCP-Protocol-Version is required")
+		Wrap: proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
+			if r.Header.Get(mcp.HeaderSession) != "" && r.Header.Get(mcp.HeaderVersion) == "" && r.Body.Has("id") {
+				return proxy.RPCError(r, http.StatusBadRequest, mcp.CodeInvalidRequest, "MCP-Protocol-Version is required")
 			}
 			return next(r)
 		}),
@@ -68,7 +69,7 @@ var transportFaults = []Fault{
 	{
 		Name: "log-on-stdout", Breaks: "mcp.stdio.framing",
 		Summary: "writes a log line to stdout before each answer",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
 			if r.Stdio && len(answer.Body) > 0 {
 				answer.Body = append(Body("handling a request\n"), answer.Body...)
 			}
@@ -77,7 +78,7 @@ var transportFaults = []Fault{
 	{
 		Name: "outlives-stdin", Breaks: "mcp.stdio.eof",
 		Summary: "keeps running when stdin closes, until it gets a signal",
-		Wrap: before(mcpPath, func(r *Request) {
+		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
 			if r.Stdio && r.Method == http.MethodDelete {
 				<-r.Context().Done()
 			}
@@ -85,8 +86,8 @@ var transportFaults = []Fault{
 	},
 }
 
-func restatus(path string, from, to int) wrapper {
-	return after(path, func(_ *Request, answer *Response) {
+func restatus(path string, from, to int) proxy.Wrapper {
+	return proxy.After(path, func(_ *Request, answer *Response) {
 		if answer.Status == from {
 			answer.Status = to
 		}

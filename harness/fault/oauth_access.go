@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 const (
@@ -16,14 +18,14 @@ const (
 	// lenientHeader is how a fault tells the variation behind it to skip one of its checks.
 	lenientHeader = "Fault-Lenient"
 	// otherResource is served by the same authorization server, where a variation says so.
-	otherResource = foreignOrigin + "/billing"
+	otherResource = proxy.ForeignOrigin + "/billing"
 )
 
 var accessFaults = []Fault{
 	{
 		Name: "expired-token-served", Breaks: "oauth.rs.expired",
 		Summary: "goes on serving a token that has expired",
-		Wrap:    all(document(tokenPath, set(shortLife.Seconds(), "expires_in")), lenient),
+		Wrap:    proxy.Join(proxy.Document(proxy.TokenPath, proxy.Set(shortLife.Seconds(), "expires_in")), lenient),
 	},
 	{
 		Name: "other-resource-served", Breaks: "oauth.rs.audience",
@@ -33,9 +35,9 @@ var accessFaults = []Fault{
 	{
 		Name: "one-scope-at-a-time", Breaks: "oauth.rs.scope-complete",
 		Summary: "names only the first of the scopes that a call lacks",
-		Wrap: after(mcpPath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(_ *Request, answer *Response) {
 			if answer.Status == http.StatusForbidden {
-				answer.Header.Set(challengeHeader, laterScopes.ReplaceAllString(answer.Header.Get(challengeHeader), "$1"))
+				answer.Header.Set(proxy.ChallengeHeader, laterScopes.ReplaceAllString(answer.Header.Get(proxy.ChallengeHeader), "$1"))
 			}
 		}),
 	},
@@ -60,7 +62,7 @@ var accessVariations = []Fault{
 }
 
 var (
-	lenient     = before(mcpPath, func(r *Request) { r.Header.Set(lenientHeader, "1") })
+	lenient     = proxy.Before(proxy.MCPPath, func(r *Request) { r.Header.Set(lenientHeader, "1") })
 	laterScopes = regexp.MustCompile(`(scope="[^" ]+) [^"]*`)
 )
 
@@ -70,66 +72,66 @@ func bearerToken(r *Request) string {
 }
 
 // invalidating makes the server behind see an unknown token in place of each chosen one.
-func invalidating(chosen func(token string) bool) wrapper {
-	return before(mcpPath, func(r *Request) {
+func invalidating(chosen func(token string) bool) proxy.Wrapper {
+	return proxy.Before(proxy.MCPPath, func(r *Request) {
 		if r.Header.Get(lenientHeader) == "" && chosen(bearerToken(r)) {
 			r.Header.Set("Authorization", "Bearer invalidated")
 		}
 	})
 }
 
-var shortLivedTokens = remembering(func(deadlines *memory[time.Time]) wrapper {
-	return all(
-		document(tokenPath, func(tokens Body) Body {
-			deadlines.put(tokens.text("access_token"), time.Now().Add(shortLife))
-			return tokens.with(shortLife.Seconds(), "expires_in")
+var shortLivedTokens = proxy.Remembering(func(deadlines *proxy.Memory[time.Time]) proxy.Wrapper {
+	return proxy.Join(
+		proxy.Document(proxy.TokenPath, func(tokens Body) Body {
+			deadlines.Put(tokens.Text("access_token"), time.Now().Add(shortLife))
+			return tokens.With(shortLife.Seconds(), "expires_in")
 		}),
 		invalidating(func(token string) bool {
-			deadline, known := deadlines.get(token)
+			deadline, known := deadlines.Get(token)
 			return known && time.Now().After(deadline)
 		}),
 	)
 })
 
-var twoResources = remembering(func(foreign *memory[bool]) wrapper {
+var twoResources = proxy.Remembering(func(foreign *proxy.Memory[bool]) proxy.Wrapper {
 	asOwn := func(r *Request) {
-		if r.param("resource") == otherResource {
-			r.setParam("resource", "")
+		if r.Param("resource") == otherResource {
+			r.SetParam("resource", "")
 		}
 	}
-	return all(
+	return proxy.Join(
 		authorizing(asOwn), redeeming(asOwn),
 		onRedemption(func(asked url.Values, answer *Response) {
-			foreign.put(answer.Body.text("access_token"), asked.Get("resource") == otherResource)
+			foreign.Put(answer.Body.Text("access_token"), asked.Get("resource") == otherResource)
 		}),
 		invalidating(func(token string) bool {
-			isForeign, _ := foreign.get(token)
+			isForeign, _ := foreign.Get(token)
 			return isForeign
 		}),
 	)
 })
 
 // scopeStepUp holds each token that came from a code to the scopes that were asked for.
-var scopeStepUp = remembering(func(granted *memory[[]string]) wrapper {
+var scopeStepUp = proxy.Remembering(func(granted *proxy.Memory[[]string]) proxy.Wrapper {
 	needed := []string{"tools.call", "tools.data"}
-	return all(
-		document(resourcePath, set(append(slices.Clone(needed), "tools.list"), "scopes_supported")),
-		challenge(func(sent string) string { return sent + `, scope="tools.list"` }),
+	return proxy.Join(
+		proxy.Document(proxy.ResourcePath, proxy.Set(append(slices.Clone(needed), "tools.list"), "scopes_supported")),
+		proxy.Challenge(func(sent string) string { return sent + `, scope="tools.list"` }),
 		onRedemption(func(asked url.Values, answer *Response) {
 			if answer.Status == http.StatusOK {
-				granted.put(answer.Body.text("access_token"), strings.Fields(asked.Get("scope")))
-				answer.Body = answer.Body.with(asked.Get("scope"), "scope")
+				granted.Put(answer.Body.Text("access_token"), strings.Fields(asked.Get("scope")))
+				answer.Body = answer.Body.With(asked.Get("scope"), "scope")
 			}
 		}),
-		around(mcpPath, func(r *Request, next Server) *Response {
-			held, known := granted.get(bearerToken(r))
+		proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
+			held, known := granted.Get(bearerToken(r))
 			missing := slices.DeleteFunc(slices.Clone(needed), func(scope string) bool { return slices.Contains(held, scope) })
-			if !known || r.rpcMethod() != "tools/call" || len(missing) == 0 {
+			if !known || r.RPCMethod() != "tools/call" || len(missing) == 0 {
 				return next(r)
 			}
-			answer := bare(http.StatusForbidden)
-			answer.Header.Set(challengeHeader, fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q`,
-				strings.Join(missing, " "), r.base()+resourcePath))
+			answer := proxy.Bare(http.StatusForbidden)
+			answer.Header.Set(proxy.ChallengeHeader, fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q`,
+				strings.Join(missing, " "), r.Base()+proxy.ResourcePath))
 			return answer
 		}),
 	)

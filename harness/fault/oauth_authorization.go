@@ -5,16 +5,18 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var authorizationFaults = []Fault{
 	{
 		Name: "open-redirect", Breaks: "oauth.redirect.exact",
 		Summary: "sends its refusal to a redirect address that was never registered",
-		Wrap: after(authorizePath, func(r *Request, answer *Response) {
-			if redirect := r.param("redirect_uri"); redirect != "" && answer.Status == http.StatusBadRequest {
-				*answer = *bare(http.StatusSeeOther)
-				answer.Header.Set("Location", redirect+"?"+url.Values{"error": {"invalid_request"}, "state": {r.param("state")}}.Encode())
+		Wrap: proxy.After(proxy.AuthorizePath, func(r *Request, answer *Response) {
+			if redirect := r.Param("redirect_uri"); redirect != "" && answer.Status == http.StatusBadRequest {
+				*answer = *proxy.Bare(http.StatusSeeOther)
+				answer.Header.Set("Location", redirect+"?"+url.Values{"error": {"invalid_request"}, "state": {r.Param("state")}}.Encode())
 			}
 		}),
 	},
@@ -33,17 +35,17 @@ var authorizationFaults = []Fault{
 	{
 		Name: "resource-case-sensitive", Breaks: "oauth.resource.case",
 		Summary: "compares the resource letter by letter",
-		Wrap:    refusing(authorizePath, "invalid_target", func(r *Request) bool { return strings.HasPrefix(r.param("resource"), "HTTP") }),
+		Wrap:    refusing(proxy.AuthorizePath, "invalid_target", func(r *Request) bool { return strings.HasPrefix(r.Param("resource"), "HTTP") }),
 	},
 	{
 		Name: "loopback-port-fixed", Breaks: "oauth.redirect.loopback-port",
 		Summary: "holds a native client to the port that it registered",
-		Wrap:    remembering(exactRedirects),
+		Wrap:    proxy.Remembering(exactRedirects),
 	},
 	{
 		Name: "error-without-state", Breaks: "oauth.authorize.state",
 		Summary: "leaves state out of its error redirects",
-		Wrap: callback(func(query url.Values) {
+		Wrap: proxy.Callback(func(query url.Values) {
 			if query.Has("error") {
 				query.Del("state")
 			}
@@ -52,17 +54,17 @@ var authorizationFaults = []Fault{
 	{
 		Name: "wrong-state", Breaks: "oauth.authorize.state",
 		Summary: "returns another state than it was given",
-		Wrap:    callback(func(query url.Values) { query.Set("state", "altered-"+query.Get("state")) }),
+		Wrap:    proxy.Callback(func(query url.Values) { query.Set("state", "altered-"+query.Get("state")) }),
 	},
 	{
 		Name: "response-type-ignored", Breaks: "oauth.authorize.response-type",
 		Summary: "issues a code whatever the response_type",
-		Wrap:    authorizing(func(r *Request) { r.setParam("response_type", "code") }),
+		Wrap:    authorizing(func(r *Request) { r.SetParam("response_type", "code") }),
 	},
 	{
 		Name: "redirect-307", Breaks: "oauth.authorize.no-307",
 		Summary: "leaves the consent form with 307, which posts it on to the client",
-		Wrap: after(authorizePath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.AuthorizePath, func(r *Request, answer *Response) {
 			if r.Method == http.MethodPost && strings.Contains(answer.Header.Get("Location"), "code=") {
 				answer.Status = http.StatusTemporaryRedirect
 			}
@@ -71,7 +73,7 @@ var authorizationFaults = []Fault{
 	{
 		Name: "frameable", Breaks: "oauth.authorize.framing",
 		Summary: "lets other sites frame its sign-in and consent pages",
-		Wrap: after(authorizePath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(proxy.AuthorizePath, func(_ *Request, answer *Response) {
 			answer.Header.Del("Content-Security-Policy")
 			answer.Header.Del("X-Frame-Options")
 		}),
@@ -79,37 +81,37 @@ var authorizationFaults = []Fault{
 	{
 		Name: "no-iss", Breaks: "oauth.iss.sent",
 		Summary: "neither advertises nor sends iss",
-		Wrap:    all(document(metadataPath, drop(issFlag)), callback(dropIss)),
+		Wrap:    proxy.Join(proxy.Document(proxy.MetadataPath, proxy.Drop(issFlag)), proxy.Callback(dropIss)),
 	},
 	{
 		Name: "promised-iss-absent", Breaks: "oauth.iss.consistent",
 		Summary: "advertises iss, but does not send it",
-		Wrap:    callback(dropIss),
+		Wrap:    proxy.Callback(dropIss),
 	},
 	{
 		Name: "wrong-iss", Breaks: "oauth.iss.consistent",
 		Summary: "names another issuer in its redirects",
-		Wrap:    callback(func(query url.Values) { query.Set("iss", foreignOrigin) }),
+		Wrap:    proxy.Callback(func(query url.Values) { query.Set("iss", proxy.ForeignOrigin) }),
 	},
 	{
 		Name: "resource-ignored", Breaks: "oauth.resource.foreign",
 		Summary: "issues tokens whatever the resource",
-		Wrap: all(
-			authorizing(func(r *Request) { r.setParam("resource", "") }),
-			before(tokenPath, func(r *Request) { r.setParam("resource", "") }),
+		Wrap: proxy.Join(
+			authorizing(func(r *Request) { r.SetParam("resource", "") }),
+			proxy.Before(proxy.TokenPath, func(r *Request) { r.SetParam("resource", "") }),
 		),
 	},
 }
 
 // redirectsTo sends a made-up code to the addresses that a loose comparison would let through.
-func redirectsTo(admitted func(asked *url.URL) bool) wrapper {
-	return around(authorizePath, func(r *Request, next Server) *Response {
-		asked, err := url.Parse(r.param("redirect_uri"))
+func redirectsTo(admitted func(asked *url.URL) bool) proxy.Wrapper {
+	return proxy.Around(proxy.AuthorizePath, func(r *Request, next Server) *Response {
+		asked, err := url.Parse(r.Param("redirect_uri"))
 		if err != nil || !admitted(asked) {
 			return next(r)
 		}
-		asked.RawQuery = url.Values{"code": {"made-up-by-the-proxy"}, "state": {r.param("state")}}.Encode()
-		answer := bare(http.StatusSeeOther)
+		asked.RawQuery = url.Values{"code": {"made-up-by-the-proxy"}, "state": {r.Param("state")}}.Encode()
+		answer := proxy.Bare(http.StatusSeeOther)
 		answer.Header.Set("Location", asked.String())
 		return answer
 	})
@@ -118,9 +120,9 @@ func redirectsTo(admitted func(asked *url.URL) bool) wrapper {
 func dropIss(query url.Values) { query.Del("iss") }
 
 // authorizing changes the request that begins an authorization, and not the forms that follow.
-func authorizing(edit func(r *Request)) wrapper {
-	return before(authorizePath, func(r *Request) {
-		if r.URL.Path == authorizePath && r.param("client_id") != "" {
+func authorizing(edit func(r *Request)) proxy.Wrapper {
+	return proxy.Before(proxy.AuthorizePath, func(r *Request) {
+		if r.URL.Path == proxy.AuthorizePath && r.Param("client_id") != "" {
 			edit(r)
 		}
 	})
@@ -128,15 +130,15 @@ func authorizing(edit func(r *Request)) wrapper {
 
 // exactRedirects makes the server refuse each redirect that is not, to the letter, one that
 // its client registered.
-func exactRedirects(registered *memory[[]string]) wrapper {
-	return all(
-		after(registerPath, func(_ *Request, answer *Response) {
-			registered.put(answer.Body.text("client_id"), answer.Body.texts("redirect_uris"))
+func exactRedirects(registered *proxy.Memory[[]string]) proxy.Wrapper {
+	return proxy.Join(
+		proxy.After(proxy.RegisterPath, func(_ *Request, answer *Response) {
+			registered.Put(answer.Body.Text("client_id"), answer.Body.Texts("redirect_uris"))
 		}),
 		authorizing(func(r *Request) {
-			redirects, known := registered.get(r.param("client_id"))
-			if known && !slices.Contains(redirects, r.param("redirect_uri")) {
-				r.setParam("redirect_uri", foreignOrigin)
+			redirects, known := registered.Get(r.Param("client_id"))
+			if known && !slices.Contains(redirects, r.Param("redirect_uri")) {
+				r.SetParam("redirect_uri", proxy.ForeignOrigin)
 			}
 		}),
 	)

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 // compatOAuthFaults are legal, and were reported because a real client broke on them.
@@ -15,7 +16,7 @@ var compatOAuthFaults = []Fault{
 	{
 		Name: "head-not-challenged", Breaks: "compat.oauth.probe",
 		Summary: "answers HEAD with 405 before it looks for a token",
-		Wrap: after(mcpPath, func(r *Request, answer *Response) {
+		Wrap: proxy.After(proxy.MCPPath, func(r *Request, answer *Response) {
 			if r.Method == http.MethodHead {
 				answer.Status = http.StatusMethodNotAllowed
 			}
@@ -24,29 +25,31 @@ var compatOAuthFaults = []Fault{
 	{
 		Name: "metadata-only-where-named", Breaks: "compat.oauth.well-known",
 		Summary: "serves its resource metadata only at the address that the challenge names",
-		Wrap: all(
-			challenge(func(sent string) string { return strings.Replace(sent, resourcePath+mcpPath, resourcePath+"?named", 1) }),
-			refusing(resourcePath, "invalid_request", func(r *Request) bool { return r.URL.RawQuery == "" }),
+		Wrap: proxy.Join(
+			proxy.Challenge(func(sent string) string {
+				return strings.Replace(sent, proxy.ResourcePath+proxy.MCPPath, proxy.ResourcePath+"?named", 1)
+			}),
+			refusing(proxy.ResourcePath, "invalid_request", func(r *Request) bool { return r.URL.RawQuery == "" }),
 		),
 	},
 	{
 		Name: "catch-all-page", Breaks: "compat.oauth.metadata-html",
 		Summary: "answers a well-known address that it does not serve with its home page",
-		Wrap: around(openIDMetadataPath, func(*Request, Server) *Response {
-			return typed(http.StatusOK, "text/html", Body("<h1>Welcome</h1>"))
+		Wrap: proxy.Around(proxy.OpenIDMetadataPath, func(*Request, Server) *Response {
+			return proxy.Typed(http.StatusOK, "text/html", Body("<h1>Welcome</h1>"))
 		}),
 	},
 	{
 		Name: "resource-is-origin", Breaks: "compat.oauth.address",
 		Summary: "names its origin as the resource, and not the endpoint",
-		Wrap: document(resourcePath, func(metadata Body) Body {
-			return metadata.with(strings.TrimSuffix(metadata.text("resource"), mcpPath), "resource")
+		Wrap: proxy.Document(proxy.ResourcePath, func(metadata Body) Body {
+			return metadata.With(strings.TrimSuffix(metadata.Text("resource"), proxy.MCPPath), "resource")
 		}),
 	},
 	{
 		Name: "token-endpoint-without-cors", Breaks: "compat.oauth.cors",
 		Summary: "lets no web page read the token endpoint's answers",
-		Wrap:    after(tokenPath, func(_ *Request, answer *Response) { answer.Header.Del("Access-Control-Allow-Origin") }),
+		Wrap:    proxy.After(proxy.TokenPath, func(_ *Request, answer *Response) { answer.Header.Del("Access-Control-Allow-Origin") }),
 	},
 	{
 		Name: "app-scheme-refused", Breaks: "compat.oauth.custom-scheme",
@@ -66,12 +69,12 @@ var compatOAuthFaults = []Fault{
 	{
 		Name: "scope-must-be-registered", Breaks: "compat.oauth.unregistered-scope",
 		Summary: "refuses its advertised scope to a client that registered without it",
-		Wrap: remembering(func(unscoped *memory[bool]) wrapper {
-			return all(
-				after(registerPath, func(r *Request, answer *Response) { unscoped.put(answer.Body.text("client_id"), !r.Body.has("scope")) }),
-				refusing(authorizePath, "invalid_scope", func(r *Request) bool {
-					isUnscoped, _ := unscoped.get(r.param("client_id"))
-					return isUnscoped && r.param("scope") != ""
+		Wrap: proxy.Remembering(func(unscoped *proxy.Memory[bool]) proxy.Wrapper {
+			return proxy.Join(
+				proxy.After(proxy.RegisterPath, func(r *Request, answer *Response) { unscoped.Put(answer.Body.Text("client_id"), !r.Body.Has("scope")) }),
+				refusing(proxy.AuthorizePath, "invalid_scope", func(r *Request) bool {
+					isUnscoped, _ := unscoped.Get(r.Param("client_id"))
+					return isUnscoped && r.Param("scope") != ""
 				}),
 			)
 		}),
@@ -79,29 +82,29 @@ var compatOAuthFaults = []Fault{
 	{
 		Name: "registration-with-blanks", Breaks: "compat.oauth.parsable",
 		Summary: `answers a registration with "client_uri":"" and "contacts":null`,
-		Wrap:    document(registerPath, func(client Body) Body { return client.with("", "client_uri").with(nil, "contacts") }),
+		Wrap:    proxy.Document(proxy.RegisterPath, func(client Body) Body { return client.With("", "client_uri").With(nil, "contacts") }),
 	},
 	{
 		Name: "metadata-with-null", Breaks: "compat.oauth.parsable",
 		Summary: "has null for a member of its metadata",
-		Wrap:    document(metadataPath, set(nil, "service_documentation")),
+		Wrap:    proxy.Document(proxy.MetadataPath, proxy.Set(nil, "service_documentation")),
 	},
 	{
 		Name: "tokens-with-null", Breaks: "compat.oauth.parsable",
 		Summary: `sends tokens with "id_token":null`,
-		Wrap:    document(tokenPath, set(nil, "id_token")),
+		Wrap:    proxy.Document(proxy.TokenPath, proxy.Set(nil, "id_token")),
 	},
 	{
 		Name: "localhost-port-fixed", Breaks: "compat.oauth.localhost-port",
 		Summary: "holds a client on localhost to the port that it registered",
-		Wrap:    remembering(exactRedirects),
+		Wrap:    proxy.Remembering(exactRedirects),
 	},
 	{
 		Name: "unknown-client-as-bad-grant", Breaks: "compat.oauth.unknown-client",
 		Summary: "answers a client that it has forgotten with invalid_grant",
-		Wrap: after(tokenPath, func(_ *Request, answer *Response) {
-			if answer.Body.text("error") == "invalid_client" {
-				*answer = *oauthError("invalid_grant")
+		Wrap: proxy.After(proxy.TokenPath, func(_ *Request, answer *Response) {
+			if answer.Body.Text("error") == "invalid_client" {
+				*answer = *proxy.OAuthError("invalid_grant")
 			}
 		}),
 	},
@@ -138,27 +141,27 @@ var compatOAuthFaults = []Fault{
 	{
 		Name: "long-state-refused", Breaks: "compat.oauth.state",
 		Summary: "refuses a state of more than 512 characters",
-		Wrap:    refusing(authorizePath, "invalid_request", func(r *Request) bool { return len(r.param("state")) > 512 }),
+		Wrap:    refusing(proxy.AuthorizePath, "invalid_request", func(r *Request) bool { return len(r.Param("state")) > 512 }),
 	},
 	{
 		Name: "offline-access-refused", Breaks: "compat.oauth.scope",
 		Summary: "refuses offline_access, which it advertises",
-		Wrap:    refusing(authorizePath, "invalid_scope", func(r *Request) bool { return strings.Contains(r.param("scope"), "offline_access") }),
+		Wrap:    refusing(proxy.AuthorizePath, "invalid_scope", func(r *Request) bool { return strings.Contains(r.Param("scope"), "offline_access") }),
 	},
 	{
 		Name: "resource-required", Breaks: "compat.oauth.resource-absent",
 		Summary: "refuses a token request without resource",
-		Wrap:    refusing(tokenPath, "invalid_target", func(r *Request) bool { return r.param("resource") == "" }),
+		Wrap:    refusing(proxy.TokenPath, "invalid_target", func(r *Request) bool { return r.Param("resource") == "" }),
 	},
 	{
 		Name: "resource-slash-refused", Breaks: "compat.oauth.resource-spelling",
 		Summary: "refuses its resource with a slash at the end",
-		Wrap:    refusing(authorizePath, "invalid_target", func(r *Request) bool { return strings.HasSuffix(r.param("resource"), "/") }),
+		Wrap:    refusing(proxy.AuthorizePath, "invalid_target", func(r *Request) bool { return strings.HasSuffix(r.Param("resource"), "/") }),
 	},
 	{
 		Name: "four-minute-tokens", Breaks: "compat.oauth.token-lifetime",
 		Summary: "issues access tokens that last four minutes",
-		Wrap:    document(tokenPath, set(240, "expires_in")),
+		Wrap:    proxy.Document(proxy.TokenPath, proxy.Set(240, "expires_in")),
 	},
 	{
 		Name: "session-bound-to-token", Breaks: "compat.oauth.session-refresh",
@@ -172,34 +175,34 @@ var compatOAuthFaults = []Fault{
 	},
 }
 
-func refusingRegistrations(mention string) wrapper {
-	return refusing(registerPath, "invalid_client_metadata", func(r *Request) bool { return bytes.Contains(r.Body, []byte(mention)) })
+func refusingRegistrations(mention string) proxy.Wrapper {
+	return refusing(proxy.RegisterPath, "invalid_client_metadata", func(r *Request) bool { return bytes.Contains(r.Body, []byte(mention)) })
 }
 
-func pageHeader(name, value string) wrapper {
-	return after(authorizePath, func(_ *Request, answer *Response) { answer.Header.Set(name, value) })
+func pageHeader(name, value string) proxy.Wrapper {
+	return proxy.After(proxy.AuthorizePath, func(_ *Request, answer *Response) { answer.Header.Set(name, value) })
 }
 
 // rationed refuses every registration after the first few.
-func rationed(allowed int64, status int) wrapper {
+func rationed(allowed int64, status int) proxy.Wrapper {
 	return func(server Server) Server {
 		var sent atomic.Int64
-		return around(registerPath, func(r *Request, next Server) *Response {
+		return proxy.Around(proxy.RegisterPath, func(r *Request, next Server) *Response {
 			if sent.Add(1) > allowed {
-				return jsonResponse(status, encode(object{"error": "too_many_clients"}))
+				return proxy.JSONResponse(status, proxy.Encode(proxy.Object{"error": "too_many_clients"}))
 			}
 			return next(r)
 		})(server)
 	}
 }
 
-var sessionsBoundToTokens = remembering(func(tokens *memory[string]) wrapper {
-	return around(mcpPath, func(r *Request, next Server) *Response {
-		if token, known := tokens.get(r.Header.Get(mcp.HeaderSession)); known && token != bearerToken(r) {
-			return bare(http.StatusNotFound)
+var sessionsBoundToTokens = proxy.Remembering(func(tokens *proxy.Memory[string]) proxy.Wrapper {
+	return proxy.Around(proxy.MCPPath, func(r *Request, next Server) *Response {
+		if token, known := tokens.Get(r.Header.Get(mcp.HeaderSession)); known && token != bearerToken(r) {
+			return proxy.Bare(http.StatusNotFound)
 		}
 		answer := next(r)
-		tokens.put(answer.Header.Get(mcp.HeaderSession), bearerToken(r))
+		tokens.Put(answer.Header.Get(mcp.HeaderSession), bearerToken(r))
 		return answer
 	})
 })
@@ -208,17 +211,17 @@ var sessionsBoundToTokens = remembering(func(tokens *memory[string]) wrapper {
 func duplicateEndsGrant(server Server) Server {
 	var mu sync.Mutex
 	successors, ended := map[string]string{}, map[string]bool{}
-	return around(tokenPath, func(r *Request, next Server) *Response {
+	return proxy.Around(proxy.TokenPath, func(r *Request, next Server) *Response {
 		mu.Lock()
 		defer mu.Unlock()
-		token := r.param("refresh_token")
+		token := r.Param("refresh_token")
 		if successor, replaced := successors[token]; replaced || ended[token] {
 			ended[successor] = successor != ""
-			return oauthError("invalid_grant")
+			return proxy.OAuthError("invalid_grant")
 		}
 		answer := next(r)
 		if token != "" && answer.Status == http.StatusOK {
-			successors[token] = answer.Body.text("refresh_token")
+			successors[token] = answer.Body.Text("refresh_token")
 		}
 		return answer
 	})(server)

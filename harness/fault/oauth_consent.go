@@ -4,11 +4,13 @@ import (
 	"html"
 	"net/http"
 	"regexp"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 const (
-	consentPath  = authorizePath + "/consent"
-	decisionPath = authorizePath + "/decision"
+	consentPath  = proxy.AuthorizePath + "/consent"
+	decisionPath = proxy.AuthorizePath + "/decision"
 )
 
 var consentFaults = []Fault{
@@ -20,7 +22,7 @@ var consentFaults = []Fault{
 	{
 		Name: "consent-without-host", Breaks: "oauth.consent.redirect-host",
 		Summary: "does not say on its consent page where the person will be sent",
-		Wrap: after(consentPath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(consentPath, func(_ *Request, answer *Response) {
 			answer.Body = returnAddress.ReplaceAll(answer.Body, nil)
 		}),
 	},
@@ -33,16 +35,16 @@ var (
 
 // consentByCookie completes each consent form with the hidden fields of the page that the same
 // browser was shown last.
-var consentByCookie = remembering(func(pages *memory[Body]) wrapper {
-	return all(
-		after(consentPath, func(r *Request, answer *Response) { pages.put(r.Header.Get("Cookie"), answer.Body) }),
-		before(decisionPath, func(r *Request) {
-			page, _ := pages.get(r.Header.Get("Cookie"))
+var consentByCookie = proxy.Remembering(func(pages *proxy.Memory[Body]) proxy.Wrapper {
+	return proxy.Join(
+		proxy.After(consentPath, func(r *Request, answer *Response) { pages.Put(r.Header.Get("Cookie"), answer.Body) }),
+		proxy.Before(decisionPath, func(r *Request) {
+			page, _ := pages.Get(r.Header.Get("Cookie"))
 			for _, field := range hiddenField.FindAllSubmatch(page, -1) {
-				r.setParam(string(field[1]), html.UnescapeString(string(field[2])))
+				r.SetParam(string(field[1]), html.UnescapeString(string(field[2])))
 			}
 			if r.Method == http.MethodPost {
-				r.Header.Set("Origin", r.base())
+				r.Header.Set("Origin", r.Base())
 				r.Header.Del("Sec-Fetch-Site")
 			}
 		}),

@@ -6,15 +6,17 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var refreshFaults = []Fault{
 	{
 		Name: "refresh-not-rotated", Breaks: "oauth.refresh.rotation",
 		Summary: "returns the same refresh token each time",
-		Wrap: all(oldRefreshTokensWork, after(tokenPath, func(r *Request, answer *Response) {
-			if sent := r.param("refresh_token"); sent != "" && answer.Status == http.StatusOK {
-				answer.Body = answer.Body.with(sent, "refresh_token")
+		Wrap: proxy.Join(oldRefreshTokensWork, proxy.After(proxy.TokenPath, func(r *Request, answer *Response) {
+			if sent := r.Param("refresh_token"); sent != "" && answer.Status == http.StatusOK {
+				answer.Body = answer.Body.With(sent, "refresh_token")
 			}
 		})),
 	},
@@ -31,17 +33,17 @@ var refreshFaults = []Fault{
 	{
 		Name: "refresh-refused", Breaks: "oauth.token.advertised",
 		Summary: "issues refresh tokens, but does not know their grant type",
-		Wrap:    refusing(tokenPath, "unsupported_grant_type", func(r *Request) bool { return r.param("refresh_token") != "" }),
+		Wrap:    refusing(proxy.TokenPath, "unsupported_grant_type", func(r *Request) bool { return r.Param("refresh_token") != "" }),
 	},
 	{
 		Name: "reuse-keeps-successor", Breaks: "oauth.refresh.family",
 		Summary: "refuses a replaced refresh token, but leaves its successor alive",
-		Wrap:    onReplay("refresh_token", func(Response) *Response { return oauthError("invalid_grant") }),
+		Wrap:    onReplay("refresh_token", func(Response) *Response { return proxy.OAuthError("invalid_grant") }),
 	},
 	{
 		Name: "refresh-for-any-client", Breaks: "oauth.refresh.binding",
 		Summary: "lets another client use a refresh token",
-		Wrap:    asTokenOwner(tokenPath, "refresh_token"),
+		Wrap:    asTokenOwner(proxy.TokenPath, "refresh_token"),
 	},
 	{
 		Name: "refresh-irrevocable", Breaks: "oauth.revoke.refresh",
@@ -56,10 +58,10 @@ var refreshFaults = []Fault{
 	{
 		Name: "revoke-unknown-400", Breaks: "oauth.revoke.unknown",
 		Summary: "refuses to revoke a token that it never issued",
-		Wrap: withIssued(func(tokens *memory[issued]) wrapper {
-			return around(revokePath, func(r *Request, next Server) *Response {
-				if _, known := tokens.get(r.param("token")); !known {
-					return oauthError("invalid_request")
+		Wrap: withIssued(func(tokens *proxy.Memory[issued]) proxy.Wrapper {
+			return proxy.Around(proxy.RevokePath, func(r *Request, next Server) *Response {
+				if _, known := tokens.Get(r.Param("token")); !known {
+					return proxy.OAuthError("invalid_request")
 				}
 				return next(r)
 			})
@@ -68,7 +70,7 @@ var refreshFaults = []Fault{
 	{
 		Name: "revoke-for-any-client", Breaks: "oauth.revoke.owner",
 		Summary: "lets another client revoke a token",
-		Wrap:    asTokenOwner(revokePath, "token"),
+		Wrap:    asTokenOwner(proxy.RevokePath, "token"),
 	},
 }
 
@@ -81,21 +83,21 @@ var refreshVariations = []Fault{
 	{
 		Name:    "revocation-204",
 		Summary: "answers a revocation with 204",
-		Wrap: after(revokePath, func(_ *Request, answer *Response) {
+		Wrap: proxy.After(proxy.RevokePath, func(_ *Request, answer *Response) {
 			if answer.Status == http.StatusOK {
-				*answer = *bare(http.StatusNoContent)
+				*answer = *proxy.Bare(http.StatusNoContent)
 			}
 		}),
 	},
 	{
 		Name:    "offline-access-by-consent",
 		Summary: "is an OpenID provider, and issues a refresh token only for offline_access with prompt=consent",
-		Wrap: all(
-			advertiseScope(demoScope),
-			document(metadataPath, set([]string{"openid", "offline_access"}, "scopes_supported")),
+		Wrap: proxy.Join(
+			proxy.AdvertiseScope(proxy.DemoScope),
+			proxy.Document(proxy.MetadataPath, proxy.Set([]string{"openid", "offline_access"}, "scopes_supported")),
 			onRedemption(func(asked url.Values, answer *Response) {
 				if !strings.Contains(asked.Get("scope"), "offline_access") || asked.Get("prompt") != "consent" {
-					answer.Body = answer.Body.without("refresh_token")
+					answer.Body = answer.Body.Without("refresh_token")
 				}
 			}),
 		),
@@ -104,7 +106,7 @@ var refreshVariations = []Fault{
 
 // repeatingRefreshes repeats the answer to a refresh for some time, or until the token in that
 // answer is used.
-func repeatingRefreshes(period time.Duration) wrapper {
+func repeatingRefreshes(period time.Duration) proxy.Wrapper {
 	type refresh struct {
 		tokens Body
 		at     time.Time
@@ -112,13 +114,13 @@ func repeatingRefreshes(period time.Duration) wrapper {
 	return func(server Server) Server {
 		var mu sync.Mutex
 		earlier := map[string]refresh{}
-		return around(tokenPath, func(r *Request, next Server) *Response {
+		return proxy.Around(proxy.TokenPath, func(r *Request, next Server) *Response {
 			mu.Lock()
 			defer mu.Unlock()
-			token := r.param("refresh_token")
+			token := r.Param("refresh_token")
 			first, replayed := earlier[token]
-			if _, used := earlier[first.tokens.text("refresh_token")]; replayed && !used && time.Since(first.at) < period {
-				return jsonResponse(http.StatusOK, first.tokens)
+			if _, used := earlier[first.tokens.Text("refresh_token")]; replayed && !used && time.Since(first.at) < period {
+				return proxy.JSONResponse(http.StatusOK, first.tokens)
 			}
 			answer := next(r)
 			if token != "" && answer.Status == http.StatusOK {
@@ -130,16 +132,16 @@ func repeatingRefreshes(period time.Duration) wrapper {
 }
 
 // oldRefreshTokensWork shows the server the latest successor of each refresh token.
-var oldRefreshTokensWork = remembering(func(successors *memory[string]) wrapper {
-	return around(tokenPath, func(r *Request, next Server) *Response {
-		token := r.param("refresh_token")
-		for successor, replaced := successors.get(token); replaced; successor, replaced = successors.get(token) {
+var oldRefreshTokensWork = proxy.Remembering(func(successors *proxy.Memory[string]) proxy.Wrapper {
+	return proxy.Around(proxy.TokenPath, func(r *Request, next Server) *Response {
+		token := r.Param("refresh_token")
+		for successor, replaced := successors.Get(token); replaced; successor, replaced = successors.Get(token) {
 			token = successor
-			r.setParam("refresh_token", token)
+			r.SetParam("refresh_token", token)
 		}
 		answer := next(r)
-		if successor := answer.Body.text("refresh_token"); successor != "" {
-			successors.put(token, successor)
+		if successor := answer.Body.Text("refresh_token"); successor != "" {
+			successors.Put(token, successor)
 		}
 		return answer
 	})
@@ -148,32 +150,32 @@ var oldRefreshTokensWork = remembering(func(successors *memory[string]) wrapper 
 // issued says in which field of a token response, and to whom, a token went.
 type issued struct{ field, client string }
 
-func withIssued(build func(tokens *memory[issued]) wrapper) wrapper {
-	return remembering(func(tokens *memory[issued]) wrapper {
-		return all(after(tokenPath, func(r *Request, answer *Response) {
+func withIssued(build func(tokens *proxy.Memory[issued]) proxy.Wrapper) proxy.Wrapper {
+	return proxy.Remembering(func(tokens *proxy.Memory[issued]) proxy.Wrapper {
+		return proxy.Join(proxy.After(proxy.TokenPath, func(r *Request, answer *Response) {
 			for _, field := range []string{"access_token", "refresh_token"} {
-				tokens.put(answer.Body.text(field), issued{field: field, client: r.param("client_id")})
+				tokens.Put(answer.Body.Text(field), issued{field: field, client: r.Param("client_id")})
 			}
 		}), build(tokens))
 	})
 }
 
 // asTokenOwner passes each request off as coming from the client that the token in param went to.
-func asTokenOwner(path, param string) wrapper {
-	return withIssued(func(tokens *memory[issued]) wrapper {
-		return before(path, func(r *Request) {
-			if token, known := tokens.get(r.param(param)); known {
-				r.setParam("client_id", token.client)
+func asTokenOwner(path, param string) proxy.Wrapper {
+	return withIssued(func(tokens *proxy.Memory[issued]) proxy.Wrapper {
+		return proxy.Before(path, func(r *Request) {
+			if token, known := tokens.Get(r.Param(param)); known {
+				r.SetParam("client_id", token.client)
 			}
 		})
 	})
 }
 
-func irrevocable(field string) wrapper {
-	return withIssued(func(tokens *memory[issued]) wrapper {
-		return around(revokePath, func(r *Request, next Server) *Response {
-			if token, _ := tokens.get(r.param("token")); token.field == field {
-				return bare(http.StatusOK)
+func irrevocable(field string) proxy.Wrapper {
+	return withIssued(func(tokens *proxy.Memory[issued]) proxy.Wrapper {
+		return proxy.Around(proxy.RevokePath, func(r *Request, next Server) *Response {
+			if token, _ := tokens.Get(r.Param("token")); token.field == field {
+				return proxy.Bare(http.StatusOK)
 			}
 			return next(r)
 		})

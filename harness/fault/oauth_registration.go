@@ -1,30 +1,30 @@
 package fault
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"example.com/mcpconform/clients/wire"
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var registrationFaults = []Fault{
 	{
 		Name: "no-registration", Breaks: "oauth.dcr.offered",
 		Summary: "advertises no registration endpoint",
-		Wrap:    document(metadataPath, drop("registration_endpoint")),
+		Wrap:    proxy.Document(proxy.MetadataPath, proxy.Drop("registration_endpoint")),
 	},
 	{
 		Name: "registration-200", Breaks: "oauth.dcr.response",
 		Summary: "answers a registration with 200",
-		Wrap:    restatus(registerPath, http.StatusCreated, http.StatusOK),
+		Wrap:    restatus(proxy.RegisterPath, http.StatusCreated, http.StatusOK),
 	},
 	{
 		Name: "no-client-metadata", Breaks: "oauth.cimd.offered",
 		Summary: "does not advertise Client ID Metadata Documents",
-		Wrap:    document(metadataPath, drop("client_id_metadata_document_supported")),
+		Wrap:    proxy.Document(proxy.MetadataPath, proxy.Drop("client_id_metadata_document_supported")),
 	},
 	{
 		Name: "loopback-documents", Breaks: "oauth.cimd.private-address",
@@ -49,52 +49,29 @@ var registrationFaults = []Fault{
 }
 
 // loopbackClients lets a plain HTTP URL on loopback serve as a client id, if allowed accepts the request.
-func loopbackClients(allowed func(r *Request) bool) wrapper {
-	return standIns(func(r *Request) bool {
-		address, err := url.Parse(r.param("client_id"))
+func loopbackClients(allowed func(r *Request) bool) proxy.Wrapper {
+	return proxy.StandIns(func(r *Request) bool {
+		address, err := url.Parse(r.Param("client_id"))
 		return err == nil && address.Scheme == "http" && isLoopback(address) && allowed(r)
-	})
-}
-
-// standIns registers a client with the server behind for each authorization request that
-// allowed accepts, and puts its id in place of the one that was sent.
-func standIns(allowed func(r *Request) bool) wrapper {
-	return remembering(func(ids *memory[string]) wrapper {
-		useStandIn := func(r *Request) {
-			name, _, _ := r.BasicAuth()
-			name, _ = url.QueryUnescape(name)
-			if id, known := ids.get(cmp.Or(r.param("client_id"), name)); known {
-				r.Header.Del("Authorization")
-				r.setParam("client_id", id)
-			}
-		}
-		return all(before(tokenPath, useStandIn), around(authorizePath, func(r *Request, next Server) *Response {
-			if allowed(r) {
-				metadata := encode(object{"client_name": "Stand-in", "redirect_uris": []string{r.param("redirect_uri")}})
-				ids.put(r.param("client_id"), next(r.another(http.MethodPost, registerPath, metadata)).Body.text("client_id"))
-				useStandIn(r)
-			}
-			return next(r)
-		}))
 	})
 }
 
 // documentAllows fetches the client's document, following no redirect, and validates it.
 func documentAllows(r *Request) bool {
-	id := r.param("client_id")
+	id := r.Param("client_id")
 	answer, err := wire.Do(r.Context(), wire.NewClient(wire.Options{}), wire.Request{URL: id})
 	if err != nil {
 		return false
 	}
 	metadata := Body(answer.Body)
-	return metadata.text("client_id") == id && slices.Contains(metadata.texts("redirect_uris"), r.param("redirect_uri"))
+	return metadata.Text("client_id") == id && slices.Contains(metadata.Texts("redirect_uris"), r.Param("redirect_uri"))
 }
 
 // disguise marks a redirect that the server behind was told is https.
 const disguise = "https://plain-http."
 
 // httpRedirects admits the plain HTTP addresses that have a prefix.
-func httpRedirects(prefix string) wrapper {
+func httpRedirects(prefix string) proxy.Wrapper {
 	disguised := func(redirect string) string {
 		address, err := url.Parse(redirect)
 		if err != nil || !strings.HasPrefix(redirect, prefix) || isLoopback(address) {
@@ -108,16 +85,16 @@ func httpRedirects(prefix string) wrapper {
 			answer.Header.Set("Location", "http://"+location)
 		}
 	}
-	swap := func(r *Request) { r.setParam("redirect_uri", disguised(r.param("redirect_uri"))) }
-	return all(
-		before(registerPath, func(r *Request) {
-			redirects := r.Body.texts("redirect_uris")
+	swap := func(r *Request) { r.SetParam("redirect_uri", disguised(r.Param("redirect_uri"))) }
+	return proxy.Join(
+		proxy.Before(proxy.RegisterPath, func(r *Request) {
+			redirects := r.Body.Texts("redirect_uris")
 			for i, redirect := range redirects {
 				redirects[i] = disguised(redirect)
 			}
-			r.Body = r.Body.with(redirects, "redirect_uris")
+			r.Body = r.Body.With(redirects, "redirect_uris")
 		}),
-		authorizing(swap), redeeming(swap), after(registerPath, reveal), after(authorizePath, reveal),
+		authorizing(swap), redeeming(swap), proxy.After(proxy.RegisterPath, reveal), proxy.After(proxy.AuthorizePath, reveal),
 	)
 }
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 // echo answers with the request's body as its result, under an id that a float would round.
@@ -19,14 +21,14 @@ var echo = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 
 func TestFaultsComposeAndSwitch(t *testing.T) {
 	g := NewWithT(t)
-	var proxy Proxy
-	front := proxy.Front(echo)
+	var front Proxy
+	handler := front.Front(echo)
 	ping := func(names ...string) string {
 		faults, err := Named(names...)
 		g.Expect(err).NotTo(HaveOccurred())
-		proxy.Set(faults...)
+		front.Set(faults...)
 		answer := httptest.NewRecorder()
-		front.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, mcpPath, strings.NewReader(`{"method":"ping"}`)))
+		handler.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, proxy.MCPPath, strings.NewReader(`{"method":"ping"}`)))
 		return answer.Body.String()
 	}
 	g.Expect(ping("pong", "no-jsonrpc-member")).To(Equal(`{"id":9007199254740993,"result":{"method":"ping","pong":true}}`))
@@ -48,18 +50,18 @@ func TestFaultsAreNamedOnceAndDescribed(t *testing.T) {
 
 // Checks send broken requests on purpose, and a proxy that gave way would be blamed on the server.
 func TestNoFaultPanicsOnBrokenInput(t *testing.T) {
-	paths := []string{mcpPath, resourcePath, metadataPath, registerPath, authorizePath, tokenPath, revokePath}
+	paths := []string{proxy.MCPPath, proxy.ResourcePath, proxy.MetadataPath, proxy.RegisterPath, proxy.AuthorizePath, proxy.TokenPath, proxy.RevokePath}
 	bodies := []string{
 		"", "null", "[]", "[1]", `"text"`, "{", "\xff", `{"id":1,"id":2}`, "code=%zz&client_id=a",
 		`{"id":null,"method":"tools/list","params":7}`, `{"method":"tools/call","params":{"_meta":[],"cursor":{}}}`,
 	}
 	for _, fault := range All() {
-		var proxy Proxy
-		proxy.Set(fault)
+		var front Proxy
+		front.Set(fault)
 		for _, path := range paths {
 			for _, body := range bodies {
 				request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader(body))
-				serve := func() { proxy.Front(echo).ServeHTTP(httptest.NewRecorder(), request) }
+				serve := func() { front.Front(echo).ServeHTTP(httptest.NewRecorder(), request) }
 				NewWithT(t).Expect(serve).NotTo(Panic(), "%s on %s %q", fault.Name, path, body)
 			}
 		}
@@ -73,6 +75,6 @@ func TestWhichLinesExpectAnAnswer(t *testing.T) {
 		request: true, "[" + notification + "," + request + "]": true, "{": true, "[]": true, `{"method":"ping"}`: true,
 		notification: false, "[" + notification + "]": false, `{"jsonrpc":"2.0","id":1,"result":{}}`: false,
 	} {
-		NewWithT(t).Expect(expectsAnswer(Body(line))).To(Equal(want), line)
+		NewWithT(t).Expect(proxy.ExpectsAnswer(Body(line))).To(Equal(want), line)
 	}
 }

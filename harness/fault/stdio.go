@@ -9,7 +9,8 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"slices"
+
+	"example.com/mcpconform/harness/internal/proxy"
 )
 
 // Filter runs server, a correct stdio server, behind faults until input ends. Faults see each line
@@ -27,9 +28,9 @@ func Filter(ctx context.Context, server *exec.Cmd, input io.Reader, output io.Wr
 		return fmt.Errorf("starting the server: %w", err)
 	}
 	child := &pipe{stdin: stdin, stdout: bufio.NewReader(stdout)}
-	serve := chain(child.exchange, faults)
+	serve := proxy.Chain(child.exchange, faults)
 	lines := bufio.NewScanner(input)
-	lines.Buffer(nil, maxBody)
+	lines.Buffer(nil, proxy.MaxBody)
 	for child.err == nil && lines.Scan() {
 		if answer := serve(lineRequest(ctx, http.MethodPost, lines.Bytes())).Body; len(answer) > 0 {
 			_, err := fmt.Fprintf(output, "%s\n", answer)
@@ -41,7 +42,7 @@ func Filter(ctx context.Context, server *exec.Cmd, input io.Reader, output io.Wr
 }
 
 func lineRequest(ctx context.Context, method string, line []byte) *Request {
-	request, _ := http.NewRequestWithContext(ctx, method, mcpPath, nil) // constants that parse
+	request, _ := http.NewRequestWithContext(ctx, method, proxy.MCPPath, nil) // constants that parse
 	return &Request{Request: request, Body: bytes.Clone(line), Stdio: true}
 }
 
@@ -54,23 +55,14 @@ type pipe struct {
 
 func (p *pipe) exchange(r *Request) *Response {
 	if len(bytes.TrimSpace(r.Body)) == 0 {
-		return bare(http.StatusAccepted)
+		return proxy.Bare(http.StatusAccepted)
 	}
-	if _, p.err = fmt.Fprintf(p.stdin, "%s\n", r.Body); p.err != nil || !expectsAnswer(r.Body) {
-		return bare(http.StatusAccepted)
+	if _, p.err = fmt.Fprintf(p.stdin, "%s\n", r.Body); p.err != nil || !proxy.ExpectsAnswer(r.Body) {
+		return proxy.Bare(http.StatusAccepted)
 	}
 	var line []byte
 	if line, p.err = p.stdout.ReadBytes('\n'); p.err != nil {
 		p.err = fmt.Errorf("reading the server's answer: %w", p.err)
 	}
-	return jsonResponse(http.StatusOK, bytes.TrimSpace(line))
-}
-
-// expectsAnswer is false for notifications and responses. Whatever is broken earns an error.
-func expectsAnswer(message Body) bool {
-	if batch := message.items(); len(batch) > 0 {
-		return slices.ContainsFunc(batch, expectsAnswer)
-	}
-	notification := message.text("method") != "" && !message.has("id")
-	return message.text("jsonrpc") != "2.0" || !notification && !message.has("result") && !message.has("error")
+	return proxy.JSONResponse(http.StatusOK, bytes.TrimSpace(line))
 }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness/grade"
+	"example.com/mcpconform/harness/internal/proxy"
 	"example.com/mcpconform/harness/internal/testserver"
 )
 
@@ -20,19 +21,19 @@ func TestAConversationPassesTheProxyAndTheRecorder(t *testing.T) {
 	g := NewWithT(t)
 	upstream := testserver.New()
 	defer upstream.Close()
-	var proxy Proxy
-	proxy.Set(Fault{Wrap: Messages(func(_ *Request, message Body) []Body {
-		if message.text("method") != testserver.Elicit {
+	var front Proxy
+	front.Set(Fault{Wrap: proxy.Messages(func(_ *Request, message Body) []Body {
+		if message.Text("method") != testserver.Elicit {
 			return []Body{message}
 		}
-		return []Body{Body(`{"jsonrpc":"2.0","method":"notifications/added"}`), message.with("Changed?", "params", "message")}
+		return []Body{Body(`{"jsonrpc":"2.0","method":"notifications/added"}`), message.With("Changed?", "params", "message")}
 	})})
 	heard := make(chan string, 100)
-	recorder := grade.Recorder{Sent: func(_ int, event grade.Event) { heard <- Body(event.Data).text("method") }}
-	server := httptest.NewServer(new(Proxy).Front(recorder.Front(proxy.Front(upstream.Handler()))))
+	recorder := grade.Recorder{Sent: func(_ int, event grade.Event) { heard <- Body(event.Data).Text("method") }}
+	server := httptest.NewServer(new(Proxy).Front(recorder.Front(front.Front(upstream.Handler()))))
 	defer server.Close()
 
-	client, err := mcp.Dial(mcp.Config{URL: server.URL + mcpPath, Revision: mcp.Rev20251125})
+	client, err := mcp.Dial(mcp.Config{URL: server.URL + proxy.MCPPath, Revision: mcp.Rev20251125})
 	g.Expect(err).NotTo(HaveOccurred())
 	defer client.Close(t.Context())
 	var open grade.Exchange
@@ -40,7 +41,7 @@ func TestAConversationPassesTheProxyAndTheRecorder(t *testing.T) {
 	client.Handler = func(_ context.Context, asked mcp.Message) (mcp.Object, *mcp.Error) {
 		exchanges := recorder.Conversation().Exchanges
 		open = exchanges[len(exchanges)-1]
-		return mcp.Object{"action": "accept", "content": mcp.Object{"name": Body(asked.Params).text("message")}}, nil
+		return mcp.Object{"action": "accept", "content": mcp.Object{"name": Body(asked.Params).Text("message")}}, nil
 	}
 	g.Expect(client.Handshake(t.Context())).To(Succeed())
 	result, err := client.CallTool(t.Context(), testserver.AskingTool, nil)
@@ -64,18 +65,18 @@ func TestAStreamThatAFaultDiscardsIsEnded(t *testing.T) {
 		<-r.Context().Done()
 		ended = true
 	})
-	var proxy Proxy
-	proxy.Set(Fault{Wrap: after(mcpPath, func(_ *Request, answer *Response) { *answer = *bare(http.StatusGone) })})
+	var front Proxy
+	front.Set(Fault{Wrap: proxy.After(proxy.MCPPath, func(_ *Request, answer *Response) { *answer = *proxy.Bare(http.StatusGone) })})
 	answer := httptest.NewRecorder()
-	proxy.Front(endless).ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, mcpPath, nil))
+	front.Front(endless).ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, proxy.MCPPath, nil))
 	NewWithT(t).Expect([]any{answer.Code, ended}).To(HaveExactElements(http.StatusGone, true))
 }
 
 func TestSeveralMessagesMakeABodyAStream(t *testing.T) {
-	var proxy Proxy
-	proxy.Set(Fault{Wrap: Messages(func(*Request, Body) []Body { return []Body{Body("1"), Body("2")} })})
+	var front Proxy
+	front.Set(Fault{Wrap: proxy.Messages(func(*Request, Body) []Body { return []Body{Body("1"), Body("2")} })})
 	answer := httptest.NewRecorder()
-	proxy.Front(echo).ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, mcpPath, strings.NewReader("{}")))
+	front.Front(echo).ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, proxy.MCPPath, strings.NewReader("{}")))
 	g := NewWithT(t)
 	g.Expect(answer.Header().Get("Content-Type")).To(Equal(mcp.MediaStream))
 	g.Expect(answer.Body.String()).To(Equal("data: 1\n\ndata: 2\n\n"))
