@@ -116,7 +116,7 @@ var modernFaults = []Fault{
 		Summary: "accepts an altered requestState",
 		Wrap: proxy.Before(proxy.MCPPath, func(r *Request) {
 			if r.Body.Has("params", "requestState") {
-				r.Body = r.Body.With(proxy.IssuedState, "params", "requestState")
+				r.Body = r.Body.With(proxy.IssuedState(r), "params", "requestState")
 			}
 		}),
 	},

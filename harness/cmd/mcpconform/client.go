@@ -137,5 +137,21 @@ func (g *grading) grade(cmd *cobra.Command, program []string, selection exam.Sel
 		fmt.Fprint(cmd.OutOrStdout(), r.Transcript(secrets))
 	}
 	addReruns(cmd, program, secrets, results)
+	if len(g.situations) == 0 {
+		nameSituations(results)
+	}
 	return g.finish(cmd, name, results)
+}
+
+// nameSituations completes the rerun of a finding that was made in another check's situation, which --only would not play.
+func nameSituations(results []report.Result) {
+	for _, check := range clientcheck.All() {
+		for i, result := range results {
+			name, _, _ := strings.Cut(result.Scenario, ":")
+			own := func(situation *clientcheck.Situation) bool { return situation.Name == name }
+			if result.ID == check.ID && clientcheck.IsBroken(result.Status) && check.Everywhere && !slices.ContainsFunc(check.Played(), own) {
+				results[i].Rerun = strings.Replace(result.Rerun, " --only ", " --situation "+name+" --only ", 1)
+			}
+		}
+	}
 }

@@ -45,7 +45,7 @@ var twoRounds = &Situation{
 }
 
 func secondRound(r *proxy.Request, _ proxy.Server) *proxy.Response {
-	if r.Body.Text("params", "requestState") == proxy.IssuedState {
+	if r.Body.Text("params", "requestState") == proxy.IssuedState(r) {
 		return asking(r, proxy.Object{})
 	}
 	return proxy.SlowReport(r)

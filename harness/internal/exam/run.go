@@ -128,7 +128,11 @@ func (r *Run) readEnding(failure error, late bool, timeout time.Duration) string
 	r.Whole, r.Succeeded = !r.Stopped, !r.Stopped && failure == nil
 	switch {
 	case late:
-		return fmt.Sprintf("was stopped after %s (--timeout)", timeout)
+		stopped := fmt.Sprintf("was stopped after %s (--timeout)", timeout)
+		if _, printed, found := strings.Cut(fmt.Sprint(failure), ";"); found {
+			stopped += ";" + printed
+		}
+		return stopped
 	case failure != nil:
 		return "ended with " + failure.Error()
 	}

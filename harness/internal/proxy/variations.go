@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
@@ -16,9 +17,7 @@ import (
 // What the variations send.
 const (
 	RegionHeader = mcp.HeaderParam + "Region"
-	// IssuedState stands for a signed value: any other is refused.
-	IssuedState = "c3RlcD0x.7Hq2vXk9LmP4"
-	PageSize    = 3
+	PageSize     = 3
 	// CursorPrefix holds characters that a careless client escapes or trims.
 	CursorPrefix = "a+b/c= "
 	throttleEach = 5
@@ -110,15 +109,21 @@ func regionStatus(r *Request) *Response {
 	return RPCResult(r, Object{"content": TextContent("All is well.")})
 }
 
+// IssuedState stands for a value that is signed for the sender of r: any other is refused.
+func IssuedState(r *Request) string {
+	signature := sha256.Sum256([]byte(r.Header.Get("Authorization")))
+	return fmt.Sprintf("c3RlcD0x.%x", signature[:6])
+}
+
 // SlowReport answers a call that has to be repeated with IssuedState.
 func SlowReport(r *Request) *Response {
 	switch {
-	case !r.Modern() || r.Body.Text("params", "requestState") == IssuedState:
+	case !r.Modern() || r.Body.Text("params", "requestState") == IssuedState(r):
 		return RPCResult(r, Object{"content": TextContent("The report is ready.")})
 	case r.Body.Has("params", "requestState"):
 		return RPCError(r, http.StatusBadRequest, mcp.CodeInvalidParams, "requestState was altered")
 	}
-	return RPCResult(r, Object{"resultType": mcp.InputRequired, "requestState": IssuedState})
+	return RPCResult(r, Object{"resultType": mcp.InputRequired, "requestState": IssuedState(r)})
 }
 
 // noSessions hides the server's sessions: each request gets one of its own.
