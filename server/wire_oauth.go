@@ -7,6 +7,7 @@ import (
 
 	"example.com/mcpconform/server/internal/grants"
 	"example.com/mcpconform/server/internal/oauth"
+	"example.com/mcpconform/server/internal/submissions"
 	"example.com/mcpconform/server/internal/web"
 )
 
@@ -39,9 +40,11 @@ func (s *Server) wireOAuth(context.Context) error {
 	if s.config.OAuthRateLimits {
 		limits.Limiter = s.limiter
 	}
+	forms := &submissions.Store{DB: s.db, Now: s.now}
+	s.sweeps = append(s.sweeps, forms.Sweep)
 	s.pages = &web.Pages{
 		Key: s.key, Identity: s.identity, SignIn: s.signin, Codes: s.mailedCodes(), Keys: s.cardKeys(), Grants: service,
-		TrySignIn: limits.TrySignIn, CountPasskeyPrompt: limits.CountPasskeyPrompt,
+		Submissions: forms, Log: s.log, TrySignIn: limits.TrySignIn, CountPasskeyPrompt: limits.CountPasskeyPrompt,
 	}
 	s.pages.Mount(s.mux)
 	(&oauth.Door{Grants: service, Pages: s.pages, Limits: limits}).Mount(s.mux, s.api)

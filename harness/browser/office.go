@@ -64,9 +64,8 @@ func (t *Tab) AddPasskey(name, password string) []string {
 // AllowPasskeyAlone lets a passkey replace the password, with the passkey itself as proof.
 func (t *Tab) AllowPasskeyAlone(password string) {
 	t.Follow("Sign in with a passkey alone")
-	t.UsePasskey()
 	t.fill(t.main(), "Current password", password)
-	t.press(t.main(), "Allow")
+	t.press(t.main(), "Use a passkey instead of a code")
 }
 
 // Revoke ends the listed connection or token that mentions text.

@@ -193,7 +193,7 @@ func (t *Tab) press(within playwright.Locator, button string) {
 
 // leave does what leads to another page, and waits for that page or for a passkey's failure.
 func (t *Tab) leave(action func() error) {
-	const failedPasskey = "form[data-passkey] [role=alert]"
+	const failedPasskey = "form [role=alert]"
 	_, err := t.page.Evaluate(`stale => {
 		document.documentElement.dataset.left = "";
 		document.querySelector(stale)?.remove();

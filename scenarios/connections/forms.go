@@ -55,7 +55,7 @@ func forms(stage *product.Stage) {
 		})).To(returnCode())
 
 		Expect(a.tampered(ctx, consentForm, func(h http.Header, f url.Values) { header, form = h, f })).To(returnCode())
-		Expect(a.submit(ctx, consentForm, header, form)).To(harness.HaveStatus(http.StatusGone))
+		Expect(a.submit(ctx, consentForm, header, with(form, "days", "90"))).To(harness.HaveStatus(http.StatusGone))
 	})
 
 	It("shows the consent page again for no group, an unheld group or another duration", func(ctx SpecContext) {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"net/http"
 	"regexp"
 	"strings"
 	"time"
@@ -48,7 +47,7 @@ func (s *Service) Redeem(ctx context.Context, exchange Exchange) (tokens Tokens,
 			return err
 		}
 		client, err := s.admitCode(ctx, found, exchange)
-		if refusal := command.AsError(err); refusal != nil && refusal.Status < http.StatusInternalServerError {
+		if command.IsCallersFault(err) {
 			return store.Keep(err)
 		}
 		if err != nil {
@@ -58,6 +57,20 @@ func (s *Service) Redeem(ctx context.Context, exchange Exchange) (tokens Tokens,
 		return err
 	})
 	return tokens, err
+}
+
+// StaysUnused waits for a code to be redeemed, and reports whether it still can be after wait.
+func (s *Service) StaysUnused(ctx context.Context, code string, wait time.Duration) (unused bool, err error) {
+	const polls = 20
+	for range polls {
+		time.Sleep(wait / polls)
+		err = s.DB.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM oauth_codes WHERE hash = $1 AND NOT spent AND expires_at > $2)",
+			secret.Hash(code), s.Now().UnixMilli()).Scan(&unused)
+		if err != nil || !unused {
+			break
+		}
+	}
+	return unused, err
 }
 
 // spendCode returns the code as it was before, or nil if there is none.

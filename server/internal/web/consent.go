@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/grants"
@@ -14,9 +17,21 @@ import (
 	"example.com/mcpconform/server/internal/site"
 )
 
-const flowPath = "/oauth/authorize"
+const (
+	flowPath     = "/oauth/authorize"
+	decisionPath = flowPath + "/decision"
 
-var consentPage = parsePage(files, "pages/attempt.html", "pages/consent.html")
+	// redeemWait is how long a repeated Allow gives the app to redeem the code of the first.
+	redeemWait = 2 * time.Second
+)
+
+var (
+	consentPage = parsePage(files, "pages/attempt.html", "pages/consent.html")
+	allowedPage = parsePage(files, "pages/allowed.html")
+)
+
+var errOtherAccount = command.Refuse(http.StatusConflict, "other_account",
+	"Another account has signed in since this page was shown. Check the name, and decide again.")
 
 // flowCookie has a name of its own for each flow, so that two tabs can connect two apps.
 func flowCookie(flow grants.Flow) cookie {
@@ -30,21 +45,26 @@ func (p *Pages) OpenFlow(w http.ResponseWriter, r *http.Request, flow grants.Flo
 	return showStep(w, r, p.flowAttempt(r, flow, browserKey))
 }
 
-// resumeFlow is the entrance of the sign-in and consent pages of a flow.
-func (p *Pages) resumeFlow(_ http.ResponseWriter, r *http.Request) (*attempt, error) {
-	id := r.FormValue("flow")
-	if id == "" {
-		return nil, errForged
+// flowKey does not need the flow to be open: the decision that ended it may come again.
+func (p *Pages) flowKey(_ http.ResponseWriter, r *http.Request) (string, error) {
+	named := grants.Flow{ID: r.FormValue("flow")}
+	if browserKey := flowCookie(named).read(r); named.OpenedWith(browserKey) {
+		return browserKey, nil
 	}
-	flow, err := p.Grants.Flow(r.Context(), id)
+	if named.ID == "" {
+		return "", errForged
+	}
+	// The cookie ends with its flow.
+	_, err := p.Grants.Flow(r.Context(), named.ID)
+	return "", cmp.Or[error](err, errForged)
+}
+
+func (p *Pages) resumeFlow(r *http.Request, browserKey string) (*attempt, error) {
+	flow, err := p.Grants.Flow(r.Context(), r.FormValue("flow"))
 	if err != nil {
 		return nil, err
 	}
-	browserKey := flowCookie(flow).read(r)
-	if !flow.OpenedWith(browserKey) {
-		return nil, errForged
-	}
-	return p.flowAttempt(r, flow, browserKey), p.checkCSRF(r, browserKey)
+	return p.flowAttempt(r, flow, browserKey), nil
 }
 
 func (p *Pages) flowAttempt(r *http.Request, flow grants.Flow, browserKey string) *attempt {
@@ -102,6 +122,9 @@ func (p *Pages) decide(w http.ResponseWriter, r *http.Request, a *attempt) error
 	}
 	groups := r.PostForm["group"]
 	days, _ := strconv.Atoi(r.PostForm.Get("days"))
+	if shown := r.PostForm.Get("account"); shown != "" && shown != a.Flow.AccountID {
+		return p.askAgain(w, r, a, errOtherAccount, nil, days)
+	}
 	callback, err := "", error(command.BadRequest("Choose Allow or Deny."))
 	switch r.PostForm.Get("decision") {
 	case "allow":
@@ -115,8 +138,27 @@ func (p *Pages) decide(w http.ResponseWriter, r *http.Request, a *attempt) error
 	if err != nil {
 		return err
 	}
-	flowCookie(*a.Flow).clear(w, r)
 	return seeOther(w, callback)
+}
+
+// repeatDecision hands an app its code again only if the first answer has not reached it:
+// redeeming a code twice would end the connection.
+func (p *Pages) repeatDecision(w http.ResponseWriter, r *http.Request, first *answer) error {
+	callback, err := url.Parse(first.Fields.Get("Location"))
+	if err != nil {
+		return err
+	}
+	if code := callback.Query().Get("code"); code != "" {
+		unused, err := p.Grants.StaysUnused(r.Context(), code, redeemWait)
+		if err != nil {
+			return err
+		}
+		if !unused {
+			return render(w, http.StatusOK, allowedPage, view{Title: "You have allowed the app"})
+		}
+	}
+	first.send(w)
+	return nil
 }
 
 // askAgain shows the consent page as the person left it.

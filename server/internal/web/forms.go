@@ -16,8 +16,8 @@ const maxForm = 64 << 10
 
 var errForged = &command.Error{
 	Status: http.StatusForbidden, Code: "forbidden",
-	Message: "This request did not come from a page that this browser has open.",
-	Hint:    "Allow cookies for this site, then start again.",
+	Message: "Nothing was done: this request did not come from a page that this browser has open, or the page is from an earlier sign-in.",
+	Hint:    "Load the page again. This site needs cookies.",
 }
 
 // readForm fills r.PostForm and r.Form from a POST, if one of our own pages has sent it.
@@ -42,15 +42,15 @@ func readForm(w http.ResponseWriter, r *http.Request) error {
 // csrfToken ties a form to the cookie of the browser that was shown it.
 func (p *Pages) csrfToken(cookie string) string { return p.Key.Fingerprint([]byte("csrf " + cookie)) }
 
-// checkCSRF passes any request that changes nothing.
-func (p *Pages) checkCSRF(r *http.Request, cookie string) error {
+// serveForm refuses a POST that was not made from a page shown to this cookie, and serves any other once.
+func (p *Pages) serveForm(w http.ResponseWriter, r *http.Request, cookie string, serve handler) error {
 	if r.Method != http.MethodPost {
-		return nil
+		return serve(w, r)
 	}
 	if cookie == "" || subtle.ConstantTimeCompare([]byte(r.PostForm.Get("csrf")), []byte(p.csrfToken(cookie))) != 1 {
 		return errForged
 	}
-	return nil
+	return p.once(w, r, cookie, serve)
 }
 
 // cookie is a secret that a browser holds for one part of the site.

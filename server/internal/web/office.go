@@ -4,6 +4,7 @@ import (
 	"embed"
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -60,7 +61,7 @@ type request struct {
 func (o *office) handle(pattern string, serve func(*request) error) {
 	o.handleEnrolling(pattern, func(r *request) error {
 		if r.Limit != nil {
-			return r.goTo(securityPath, "")
+			return r.goTo(securityPath, noticeOf(r.Request))
 		}
 		return serve(r)
 	})
@@ -89,19 +90,22 @@ var notices = map[string]string{
 	"passkey-removed":  "The passkey is removed.",
 	"passwordless-on":  "A passkey alone now signs you in.",
 	"passwordless-off": "Signing in needs your password again.",
-	"proved":           "Your passkey was accepted. Send the form within a minute.",
 	"token-revoked":    "The token is revoked.",
 	"key-revoked":      "The key is revoked.",
 	"app-revoked":      "The app is disconnected.",
 }
 
-// goTo sends the browser to a page, which shows the named notice.
-func (r *request) goTo(path, notice string) error {
-	if notice != "" {
-		path += "?done=" + notice
+func withNotice(path, notice string) string {
+	if notice == "" {
+		return path
 	}
-	return seeOther(r.w, path)
+	return path + "?done=" + url.QueryEscape(notice)
 }
+
+func noticeOf(r *http.Request) string { return r.URL.Query().Get("done") }
+
+// goTo sends the browser to a page, which shows the named notice.
+func (r *request) goTo(path, notice string) error { return seeOther(r.w, withNotice(path, notice)) }
 
 // refused shows a form's page again, with the reason.
 func (r *request) refused(err error, show func(*request) error) error {
@@ -134,7 +138,10 @@ func (o *office) show(r *request, page lazyPage, title string, data any) error {
 		}
 		s.Waiting = counts.Waiting
 	}
-	status, v := http.StatusOK, view{Title: title, Visit: r.visit, Notice: notices[r.URL.Query().Get("done")], Data: s}
+	status, v := http.StatusOK, view{Title: title, Visit: r.visit, Notice: notices[noticeOf(r.Request)], Data: s}
+	if noticeOf(r.Request) == lostForm {
+		v.Problem = "What you sent before you signed in again was not done."
+	}
 	if r.problem != nil {
 		status, v.Problem, v.Notice = r.problem.Status, r.problem.Message, ""
 	}

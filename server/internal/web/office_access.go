@@ -34,6 +34,7 @@ func (o *office) mountAccess() {
 		}
 		return r.goTo(tokensPath, "token-revoked")
 	})
+	o.handle("GET "+keysPath, o.showTokens)
 	o.handle("POST "+keysPath, o.createKey)
 	o.handle("POST "+keysPath+"/{id}/revoke", func(r *request) error {
 		if _, err := o.Keys.Revoke(r.Context(), r.Caller, r.PathValue("id")); err != nil {

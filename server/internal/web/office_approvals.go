@@ -24,8 +24,11 @@ func (o *office) mountApprovals() {
 	o.handle("GET "+approvalsPath, o.inbox("waiting"))
 	o.handle("GET "+approvalsPath+"/decided", o.inbox("decided"))
 	o.handle("GET "+approvalsPath+"/{id}", o.showPlan)
-	o.handle("POST "+approvalsPath+"/{id}/approve", o.approve)
-	o.handle("POST "+approvalsPath+"/{id}/reject", o.reject)
+	for verb, decide := range map[string]func(*request) error{"/approve": o.approve, "/reject": o.reject} {
+		o.handle("POST "+approvalsPath+"/{id}"+verb, decide)
+		// A refused decision leaves the browser at this address.
+		o.handle("GET "+approvalsPath+"/{id}"+verb, o.showPlan)
+	}
 }
 
 // plan is the answer of plan.get, and a row of plan.list.

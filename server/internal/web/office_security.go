@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"image/png"
-	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,7 +31,7 @@ var (
 
 // setting is a change to how a person signs in. Its page asks them to prove who they are.
 type setting struct {
-	Title, Lead, Button string
+	Title, Lead, Warning, Button string
 	// Kind picks the page's further fields: "password" or "passkey".
 	Kind string
 
@@ -40,6 +39,8 @@ type setting struct {
 	// enrolling opens it to a limited sign-in.
 	enrolling bool
 	change    func(*request) error
+	// adapt, if set, fits the page's words to the person's factors.
+	adapt func(*request, signInWays, *setting) error
 }
 
 func (o *office) settings() []setting {
@@ -50,7 +51,7 @@ func (o *office) settings() []setting {
 		path: "/authenticator", enrolling: true, change: o.beginTOTP,
 		Title: "Set up an authenticator app", Lead: "First confirm that it is you.", Button: "Continue",
 	}, {
-		path: "/authenticator/off", change: o.disableTOTP,
+		path: "/authenticator/off", change: o.disableTOTP, adapt: warnOfLastApp,
 		Title: "Turn off the authenticator app", Lead: "Its codes will no longer sign you in.", Button: "Turn off",
 	}, {
 		path: "/recovery", change: o.renewRecovery,
@@ -59,8 +60,8 @@ func (o *office) settings() []setting {
 		path: "/passkeys/new", enrolling: true, Kind: "passkey", change: o.addPasskey,
 		Title: "Add a passkey", Lead: "Your device will ask for its fingerprint, face, PIN or security key.", Button: "Add passkey",
 	}, {
-		path: "/passkeys/{id}/remove", change: o.removePasskey,
-		Title: "Remove a passkey", Lead: "It will no longer sign you in.", Button: "Remove passkey",
+		path: "/passkeys/{id}/remove", change: o.removePasskey, adapt: namePasskey,
+		Lead: "It will no longer sign you in.", Button: "Remove passkey",
 	}, {
 		path: "/passwordless/on", change: o.passwordless(true, "passwordless-on"),
 		Title: "Sign in with a passkey alone", Lead: "You can then skip the password wherever your device verifies you.", Button: "Allow",
@@ -80,7 +81,11 @@ func (o *office) mountSecurity() {
 		show := func(r *request) error { return o.showSetting(r, s) }
 		handle("GET "+securityPath+s.path, show)
 		handle("POST "+securityPath+s.path, func(r *request) error {
-			if err := s.change(r); err != nil {
+			err := o.provePasskey(r)
+			if err == nil {
+				err = s.change(r)
+			}
+			if err != nil {
 				return r.refused(err, show)
 			}
 			return nil
@@ -89,12 +94,14 @@ func (o *office) mountSecurity() {
 	o.handleEnrolling("GET "+totpSetupPath, o.showTOTP)
 	o.handleEnrolling("POST "+totpSetupPath, o.confirmTOTP)
 	o.handleEnrolling("POST "+securityPath+"/passkeys/new/options", func(r *request) error {
+		if err := o.provePasskey(r); err != nil {
+			return r.passkeyOptions(nil, err)
+		}
 		return r.passkeyOptions(o.SignIn.RegistrationOptions(r.Context(), r.base(), r.Caller, r.proof()))
 	})
 	o.handleEnrolling("POST "+securityPath+"/proof/options", func(r *request) error {
 		return r.passkeyOptions(o.SignIn.ProofOptions(r.Context(), r.base(), r.Caller))
 	})
-	o.handleEnrolling("POST "+securityPath+"/proof", o.provePasskey)
 	o.handle("POST "+securityPath+"/sign-out-others", func(r *request) error {
 		if _, err := o.Identity.EndSignIns(r.Context(), r.Caller.AccountID, r.Caller.CredentialID); err != nil {
 			return err
@@ -148,23 +155,46 @@ func (o *office) showSetting(r *request, s setting) error {
 	if err != nil {
 		return err
 	}
+	if s.adapt != nil {
+		if err := s.adapt(r, ways, &s); err != nil {
+			return err
+		}
+	}
 	return o.show(r, proofPage, s.Title, struct {
 		Setting setting
 		signInWays
-		// Proved is set when a passkey has just stood in for the code.
-		Proved bool
-	}{s, ways, r.Method == http.MethodGet && r.URL.Query().Get("done") == "proved"})
+		PasskeyName string
+	}{s, ways, r.PostForm.Get("name")})
 }
 
+const lastFactorWarning = "This is your last second factor. Without it, your password alone signs you in, and your recovery codes stop working."
+
+func namePasskey(r *request, ways signInWays, s *setting) error {
+	i := slices.IndexFunc(ways.Passkeys, func(p signin.Passkey) bool { return p.ID == r.PathValue("id") })
+	if i < 0 {
+		return command.ErrNotFound
+	}
+	s.Title = "Remove the passkey “" + ways.Passkeys[i].Name + "”"
+	if len(ways.Passkeys) == 1 && !ways.TOTP {
+		s.Warning = lastFactorWarning
+	}
+	return nil
+}
+
+func warnOfLastApp(_ *request, ways signInWays, s *setting) error {
+	if ways.TOTP && len(ways.Passkeys) == 0 {
+		s.Warning = lastFactorWarning
+	}
+	return nil
+}
+
+// provePasskey accepts the passkey that a form may carry in place of a code.
 func (o *office) provePasskey(r *request) error {
-	back := r.PostForm.Get("back")
-	if !strings.HasPrefix(back, securityPath+"/") {
-		return command.BadRequest("the form does not say which setting it is for")
+	signature := r.PostForm.Get("proof")
+	if signature == "" {
+		return nil
 	}
-	if err := o.SignIn.ProvePasskey(r.Context(), r.base(), r.Caller, r.credential()); err != nil {
-		return err
-	}
-	return r.goTo(back, "proved")
+	return o.SignIn.ProvePasskey(r.Context(), r.base(), r.Caller, jsontext.Value(signature))
 }
 
 // done leaves a setting's page for the overview, unless the change was refused.
@@ -192,6 +222,9 @@ func (o *office) beginTOTP(r *request) error {
 
 func (o *office) showTOTP(r *request) error {
 	key, err := o.SignIn.PendingTOTP(r.Context(), r.Caller)
+	if command.IsCallersFault(err) {
+		return r.goTo(securityPath, noticeOf(r.Request))
+	}
 	if err != nil {
 		return err
 	}

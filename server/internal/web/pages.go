@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"html/template"
 	"io/fs"
@@ -29,6 +30,7 @@ var layout = template.Must(template.New("layout.html").Funcs(template.FuncMap{
 	"datetime": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	"sentence": sentence,
 	"asset":    assetPath,
+	"formID":   rand.Text,
 }).ParseFS(files, "pages/layout.html"))
 
 var problemPage = parsePage(files, "pages/problem.html")
@@ -66,7 +68,7 @@ func render(w http.ResponseWriter, status int, page lazyPage, v view) error {
 }
 
 // Handle gives a page its security headers, and shows its error as a page.
-func Handle(serve func(http.ResponseWriter, *http.Request) error) http.Handler {
+func Handle(serve handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)

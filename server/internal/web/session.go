@@ -14,6 +14,10 @@ import (
 const (
 	officePath       = "/office"
 	officeSignInPath = officePath + "/sign-in"
+	signOutPath      = officePath + "/sign-out"
+
+	// lostForm names, where a notice would be named, a form that was sent after its sign-in had ended.
+	lostForm = "lost"
 )
 
 var (
@@ -54,30 +58,45 @@ func (p *Pages) signedIn(serve func(http.ResponseWriter, *http.Request, *visit) 
 		if err != nil {
 			return err
 		}
-		if err := p.checkCSRF(r, token); err != nil {
-			return err
-		}
-		return serve(w, r, &visit{Caller: bearer.Caller, Limit: bearer.Limit, CSRF: p.csrfToken(token)})
+		return p.serveForm(w, r, token, func(w http.ResponseWriter, r *http.Request) error {
+			return serve(w, r, &visit{Caller: bearer.Caller, Limit: bearer.Limit, CSRF: p.csrfToken(token)})
+		})
 	})
 }
 
+// askToSignIn leads back to the page that was asked for or, with a warning, to that of the form that was sent.
 func askToSignIn(w http.ResponseWriter, r *http.Request) error {
-	if r.Method == http.MethodGet {
-		returnCookie.set(w, r, url.QueryEscape(r.URL.RequestURI()), 0)
+	if r.URL.Path == signOutPath {
+		return seeOther(w, officeSignInPath)
 	}
-	return seeOther(w, officeSignInPath)
+	if r.Method != http.MethodPost {
+		returnCookie.set(w, r, url.QueryEscape(r.URL.RequestURI()), 0)
+		return seeOther(w, officeSignInPath)
+	}
+	if page, err := url.Parse(r.Referer()); err == nil {
+		returnCookie.set(w, r, url.QueryEscape(withNotice(page.EscapedPath(), lostForm)), 0)
+	}
+	return seeOther(w, withNotice(officeSignInPath, lostForm))
 }
 
-// enterOffice is the entrance of the back office's sign-in pages.
-func (p *Pages) enterOffice(w http.ResponseWriter, r *http.Request) (*attempt, error) {
-	browserKey := arrivalCookie.read(r)
-	if err := p.checkCSRF(r, browserKey); err != nil {
-		return nil, err
+func showOfficeSignIn(w http.ResponseWriter, r *http.Request, a *attempt) error {
+	if noticeOf(r) == lostForm {
+		return a.show(w, http.StatusOK, "Your sign-in had ended, so nothing was done. Sign in, then do it again.")
 	}
-	if browserKey == "" {
+	return showStep(w, r, a)
+}
+
+// arrivalKey gives a browser its key when it first asks for a page.
+func arrivalKey(w http.ResponseWriter, r *http.Request) (string, error) {
+	browserKey := arrivalCookie.read(r)
+	if browserKey == "" && r.Method != http.MethodPost {
 		browserKey = secret.New("")
 		arrivalCookie.set(w, r, browserKey, 0)
 	}
+	return browserKey, nil
+}
+
+func (p *Pages) enterOffice(r *http.Request, browserKey string) (*attempt, error) {
 	a := p.newAttempt(r, officeSignInPath, browserKey)
 	a.arrive = func(w http.ResponseWriter, account identity.Account) error {
 		token, err := p.Identity.StartSignIn(r.Context(), account)

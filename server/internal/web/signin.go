@@ -53,21 +53,33 @@ func (p *Pages) newAttempt(r *http.Request, path, browserKey string) *attempt {
 	}
 }
 
-// entrance finds the attempt that a request belongs to, and refuses a forged form.
-type entrance func(http.ResponseWriter, *http.Request) (*attempt, error)
+// entrance is a place with sign-in pages: the back office, or the flow of an app.
+type entrance struct {
+	*Pages
+	// browserKey returns the cookie that the pages' forms are tied to.
+	browserKey func(http.ResponseWriter, *http.Request) (string, error)
+	// resume finds the attempt that a request belongs to.
+	resume func(r *http.Request, browserKey string) (*attempt, error)
+}
 
 type step func(http.ResponseWriter, *http.Request, *attempt) error
 
-func (enter entrance) to(serve step) http.Handler {
+func (e entrance) to(serve step) http.Handler {
 	return Handle(func(w http.ResponseWriter, r *http.Request) error {
 		if err := readForm(w, r); err != nil {
 			return err
 		}
-		a, err := enter(w, r)
+		browserKey, err := e.browserKey(w, r)
 		if err != nil {
 			return err
 		}
-		return serve(w, r, a)
+		return e.serveForm(w, r, browserKey, func(w http.ResponseWriter, r *http.Request) error {
+			a, err := e.resume(r, browserKey)
+			if err != nil {
+				return err
+			}
+			return serve(w, r, a)
+		})
 	})
 }
 

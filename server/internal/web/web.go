@@ -2,6 +2,7 @@
 package web
 
 import (
+	"log/slog"
 	"net/http"
 
 	mailed "example.com/mcpconform/server/internal/flashcards/signin"
@@ -9,16 +10,19 @@ import (
 	"example.com/mcpconform/server/internal/identity"
 	"example.com/mcpconform/server/internal/identity/signin"
 	"example.com/mcpconform/server/internal/secret"
+	"example.com/mcpconform/server/internal/submissions"
 )
 
 // Pages holds what the pages need.
 type Pages struct {
-	Key      *secret.Key
-	Identity *identity.Service
-	SignIn   *signin.Service
-	Codes    *mailed.Codes
-	Keys     *mailed.Keys
-	Grants   *grants.Service
+	Key         *secret.Key
+	Identity    *identity.Service
+	SignIn      *signin.Service
+	Codes       *mailed.Codes
+	Keys        *mailed.Keys
+	Grants      *grants.Service
+	Submissions *submissions.Store
+	Log         *slog.Logger
 	// TrySignIn and CountPasskeyPrompt refuse a request from an address that has tried too often.
 	TrySignIn          func(r *http.Request, step func() error) error
 	CountPasskeyPrompt func(*http.Request) error
@@ -29,13 +33,13 @@ func (p *Pages) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", http.RedirectHandler(officePath+"/", http.StatusSeeOther))
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 
-	flow := entrance(p.resumeFlow)
+	flow := entrance{p, p.flowKey, p.resumeFlow}
 	p.mountSignIn(mux, flowPath, flow)
 	mux.Handle("GET "+flowPath+"/consent", flow.to(p.showConsent))
-	mux.Handle("POST "+flowPath+"/decision", flow.to(p.decide))
+	mux.Handle("POST "+decisionPath, flow.to(p.decide))
 
-	office := entrance(p.enterOffice)
+	office := entrance{p, arrivalKey, p.enterOffice}
 	p.mountSignIn(mux, officeSignInPath, office)
-	mux.Handle("GET "+officeSignInPath, office.to(showStep))
-	mux.Handle("POST "+officePath+"/sign-out", p.signedIn(p.signOut))
+	mux.Handle("GET "+officeSignInPath, office.to(showOfficeSignIn))
+	mux.Handle("POST "+signOutPath, p.signedIn(p.signOut))
 }

@@ -14,6 +14,7 @@ import (
 
 	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/identity"
+	"example.com/mcpconform/server/internal/store"
 )
 
 const (
@@ -126,14 +127,18 @@ func (s *Service) RemovePasskey(ctx context.Context, caller command.Caller, proo
 		return command.ErrNotFound
 	}
 	return s.withProof(ctx, caller, proof, func(ctx context.Context, account identity.Account) error {
-		removed, err := s.db.Exec(ctx, "DELETE FROM passkeys WHERE id = $1 AND account_id = $2", id, account.ID)
-		if removed == 0 {
-			return orElse(err, command.ErrNotFound)
+		var name string
+		err := s.db.QueryRow(ctx, "DELETE FROM passkeys WHERE id = $1 AND account_id = $2 RETURNING name", id, account.ID).Scan(&name)
+		if store.IsMissing(err) {
+			return command.ErrNotFound
+		}
+		if err != nil {
+			return err
 		}
 		if err := s.factorRemoved(ctx, account.ID); err != nil {
 			return err
 		}
-		return s.log(ctx, account, "passkey_remove", id)
+		return s.log(ctx, account, "passkey_remove", name)
 	})
 }
 
