@@ -8,6 +8,7 @@ import (
 	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/dispatch"
 	"example.com/mcpconform/server/internal/identity"
+	"example.com/mcpconform/server/internal/identity/signin"
 )
 
 var operator = command.OperatorCaller(0)
@@ -33,12 +34,14 @@ func (s *Server) CreateAccount(ctx context.Context, account Account) error {
 
 // SetPassword replaces a person's password, and signs them out. Their agent tokens stay.
 func (s *Server) SetPassword(ctx context.Context, name, plain string) error {
-	return s.signin.ResetPassword(ctx, operator, name, plain, false)
+	_, err := dispatch.Ask[signin.Reset](ctx, s.dispatcher, operator, signin.ResetPassword, signin.ResetInput{Name: name, Password: plain})
+	return err
 }
 
 // ResetMFA removes a person's second factors, and signs them out.
 func (s *Server) ResetMFA(ctx context.Context, name string) error {
-	return s.signin.ResetFactors(ctx, operator, name)
+	_, err := dispatch.Ask[signin.Reset](ctx, s.dispatcher, operator, signin.ResetFactors, signin.ResetInput{Name: name})
+	return err
 }
 
 // Groups lists every group that can be held.

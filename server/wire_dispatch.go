@@ -24,6 +24,8 @@ func (s *Server) wireDispatch(context.Context) error {
 	plans.Allowed, plans.Run = s.dispatcher.Allowed, s.dispatcher.Run
 	s.dispatcher.Add(plans.Commands()...)
 	s.dispatcher.Add(s.identity.Commands()...)
+	s.dispatcher.Add(s.signin.Commands()...)
+	s.dispatcher.Add(s.logs.SecurityLogCommand(s.identity.CheckSoleName))
 	s.sweeps = append(s.sweeps, vaults.Sweep, plans.Sweep)
 	return nil
 }

@@ -12,6 +12,7 @@ type recordParts struct {
 	records  *modules.Registry
 	audit    command.AuditLog
 	security command.SecurityLog
+	logs     *records.Service
 }
 
 func (s *Server) wireRecords(context.Context) error {
@@ -19,7 +20,7 @@ func (s *Server) wireRecords(context.Context) error {
 		DB: s.db, Key: s.key, Now: s.now, Limiter: s.limiter, BulkPerMinute: s.config.BulkPerMinute,
 	})
 	s.records = modules.New(s.db, service)
-	s.audit, s.security = service.Audit, service.Security
+	s.audit, s.security, s.logs = service.Audit, service.Security, service
 	s.sweeps = append(s.sweeps, service.Sweep)
 	return nil
 }

@@ -14,7 +14,7 @@ func (t *Tab) Press(button string) string {
 	return t.text(t.page.Locator("output:not(:empty)"))
 }
 
-// Submit presses a button of a page that is not obop's, and waits for the next page.
+// Submit presses a button of any page, and waits for the next page.
 func (t *Tab) Submit(button string) { t.press(t.page.Locator("body"), button) }
 
 // Framed reports whether the frame of that name has loaded something from origin.

@@ -45,8 +45,17 @@ func (t *Tab) ConfirmTOTP(code string) []string {
 	return t.recoveryCodes()
 }
 
+// Secrets are the token, key or recovery codes that the page shows.
+func (t *Tab) Secrets() []string { return t.texts(t.page.Locator("code.secret, .codes code")) }
+
+// Search looks through a list of records.
+func (t *Tab) Search(text string) {
+	t.fill(t.main(), "Search for", text)
+	t.press(t.main(), "Search")
+}
+
 func (t *Tab) recoveryCodes() []string {
-	codes := t.texts(t.page.Locator(".codes code"))
+	codes := t.Secrets()
 	t.Follow("I have saved them")
 	return codes
 }

@@ -38,17 +38,26 @@ func (t *Tab) UsePasskey() {
 	t.leave(func() error { return t.page.Locator("form[data-passkey=get]").GetByRole("button").Click() })
 }
 
-// AddAuthenticator gives the tab a device that keeps passkeys and always recognises its user.
+// AddAuthenticator gives the tab a device that keeps passkeys and always recognises its user,
+// in place of any that it had.
 func (t *Tab) AddAuthenticator() {
+	if t.removeAuthenticator != nil {
+		t.removeAuthenticator()
+	}
 	session, err := t.page.Context().NewCDPSession(t.page)
 	t.check(err)
 	_, err = session.Send("WebAuthn.enable", nil)
 	t.check(err)
-	_, err = session.Send("WebAuthn.addVirtualAuthenticator", map[string]any{"options": map[string]any{
+	added, err := session.Send("WebAuthn.addVirtualAuthenticator", map[string]any{"options": map[string]any{
 		"protocol": "ctap2", "transport": "internal",
 		"hasResidentKey": true, "hasUserVerification": true, "isUserVerified": true,
 	}})
 	t.check(err)
+	t.removeAuthenticator = func() {
+		id, _ := added.(map[string]any)
+		_, err := session.Send("WebAuthn.removeVirtualAuthenticator", id)
+		t.check(err)
+	}
 }
 
 // Consent is what the consent page puts before a person.

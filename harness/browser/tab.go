@@ -21,6 +21,10 @@ type Tab struct {
 	options TabOptions
 	// kept is set once Keep has ended the trace.
 	kept bool
+	// pressWith is nil while a button gets one click.
+	pressWith func(click func())
+	// removeAuthenticator is set while the tab has one.
+	removeAuthenticator func()
 }
 
 // TabOptions describe a tab and the device that it is on.
@@ -91,6 +95,21 @@ func (t *Tab) Open(address string) {
 	_, err := t.page.Goto(address)
 	t.check(err)
 }
+
+// Reload loads the page again, and sends its form again if one has led to it.
+func (t *Tab) Reload() {
+	_, err := t.page.Reload()
+	t.check(err)
+}
+
+// Fill types into the field with that label.
+func (t *Tab) Fill(label, text string) { t.fill(t.main(), label, text) }
+
+// Tick checks the box whose label mentions text.
+func (t *Tab) Tick(text string) { t.check(t.main().GetByLabel(text).Check()) }
+
+// PressWith leaves it to press how often, and when, the mouse clicks each button from now on.
+func (t *Tab) PressWith(press func(click func())) { t.pressWith = press }
 
 // URL is the address that the tab shows.
 func (t *Tab) URL() string { return t.page.URL() }
@@ -185,10 +204,33 @@ func (t *Tab) unfold(summary string) {
 	t.check(t.page.Locator("summary", playwright.PageLocatorOptions{HasText: summary}).Click())
 }
 
-func (t *Tab) press(within playwright.Locator, button string) {
+func (t *Tab) press(within playwright.Locator, name string) {
+	button := within.GetByRole("button", playwright.LocatorGetByRoleOptions{Name: name, Exact: new(true)})
 	t.leave(func() error {
-		return within.GetByRole("button", playwright.LocatorGetByRoleOptions{Name: button, Exact: new(true)}).Click()
+		if t.pressWith == nil {
+			return button.Click()
+		}
+		t.pressWith(t.aimAt(button))
+		return nil
 	})
+}
+
+// aimAt returns a click that does not wait for the page that an earlier one has asked for, as
+// Playwright's own do.
+func (t *Tab) aimAt(button playwright.Locator) (click func()) {
+	t.check(button.Hover())
+	box, err := button.BoundingBox()
+	t.check(err)
+	session, err := t.page.Context().NewCDPSession(t.page)
+	t.check(err)
+	return func() {
+		for _, event := range []string{"mousePressed", "mouseReleased"} {
+			_, err := session.Send("Input.dispatchMouseEvent", map[string]any{
+				"type": event, "button": "left", "clickCount": 1, "x": box.X + box.Width/2, "y": box.Y + box.Height/2,
+			})
+			t.check(err)
+		}
+	}
 }
 
 // leave does what leads to another page, and waits for that page or for a passkey's failure.

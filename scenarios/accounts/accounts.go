@@ -43,7 +43,9 @@ func Register(stage *product.Stage) {
 	Describe("the back office", func() {
 		officeAccess(stage)
 		officePages(stage)
+		officeForms(stage)
 	})
+	Describe("the page of a plan", harness.Checks("obop.office.plans"), func() { planPages(stage) })
 }
 
 type object = mcp.Object

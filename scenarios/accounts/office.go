@@ -16,7 +16,7 @@ import (
 
 // doomedLead creates a lead, has the agent propose its deletion, and returns the ids of both.
 func (d desk) doomedLead(ctx context.Context, agent reference.Agent, title string) (lead, plan string) {
-	lead, _ = product.Value[object](d.call(ctx, agent.Token, "lead.create", object{"title": title}))["id"].(string)
+	lead = d.create(ctx, agent.Token, "lead", object{"title": title})
 	proposal := d.call(ctx, agent.Token, "lead.delete", object{"id": lead})
 	Expect(proposal).To(product.BeProposed())
 	return lead, proposal.PlanID
@@ -112,7 +112,8 @@ func officePages(stage *product.Stage) {
 		Expect(v.open(ctx, "/office/records/lead?page=x")).To(show(http.StatusOK, "1–25 of 26", "&lt;b&gt;25&lt;/b&gt;", "Ola Nowak"))
 		Expect(v.open(ctx, "/office/records/lead"+v.find(`rel="next" href="([^"]+)"`))).To(show(http.StatusOK, "26–26 of 26"))
 		Expect(v.open(ctx, v.find(`href="(/office/records/lead/[^"]+)"`))).To(show(http.StatusOK, "<h1>&lt;b&gt;0&lt;/b&gt;</h1>"))
-		Expect(v.open(ctx, "/office/records/lead?page=99999999999")).To(show(http.StatusOK, "no records", `href="?page=2"`))
+		Expect(v.open(ctx, "/office/records/lead?page=99999999999")).To(And(show(http.StatusOK, "past the end", `href="?page=2"`), Not(read("no records"))))
+		Expect(v.open(ctx, "/office/records/lead?q=<i>&sort=nothing&in=stage")).To(show(http.StatusOK, "No record has", "&lt;i&gt;"))
 	})
 
 	It("approves only what it has shown, and passes on the reason for rejecting", checks, func(ctx SpecContext) {
@@ -185,7 +186,7 @@ func officePages(stage *product.Stage) {
 		renewed := v.find(`<code>(\w{5}-\w{5})</code>`)
 
 		const off = "/office/security/authenticator/off"
-		v.open(ctx, off)
+		Expect(v.open(ctx, off)).To(read("your last second factor"))
 		Expect(v.submit(ctx, off, url.Values{"password": {person.Password}, "code": {app.recovery[1]}})).To(show(http.StatusUnauthorized, "code is wrong"))
 		Expect(v.submit(ctx, off, url.Values{"password": {person.Password}, "code": {renewed}})).To(show(http.StatusOK, "turned off"))
 	})

@@ -89,8 +89,12 @@ func (v *visitor) submit(ctx context.Context, action string, typed url.Values) p
 }
 
 func (v *visitor) postFrom(ctx context.Context, origin, action string, fields url.Values) page {
+	return v.send(ctx, formRequest(origin, action, fields))
+}
+
+func formRequest(origin, action string, fields url.Values) wire.Request {
 	header := http.Header{"Origin": {origin}, "Content-Type": {"application/x-www-form-urlencoded"}}
-	return v.send(ctx, wire.Request{Method: http.MethodPost, URL: action, Header: header, Body: []byte(fields.Encode())})
+	return wire.Request{Method: http.MethodPost, URL: action, Header: header, Body: []byte(fields.Encode())}
 }
 
 // find returns what the pattern's group matches on the page.
@@ -105,6 +109,16 @@ func (v *visitor) find(pattern string) string {
 func show(status int, parts ...string) types.GomegaMatcher {
 	return harness.Want(fmt.Sprintf("a %d page showing %q", status, parts), func(p page) bool {
 		return p.Status == status && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(p.HTML, part) })
+	})
+}
+
+var tag = regexp.MustCompile(`<[^>]*>`)
+
+// read matches a page by its words, whatever tags stand between them.
+func read(parts ...string) types.GomegaMatcher {
+	return harness.Want(fmt.Sprintf("a page that reads %q", parts), func(p page) bool {
+		words := strings.Join(strings.Fields(html.UnescapeString(tag.ReplaceAllString(p.HTML, " "))), " ")
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(words, part) })
 	})
 }
 

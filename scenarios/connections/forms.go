@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
+	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/login"
@@ -58,6 +59,29 @@ func forms(stage *product.Stage) {
 		Expect(a.submit(ctx, consentForm, header, with(form, "days", "90"))).To(harness.HaveStatus(http.StatusGone))
 	})
 
+	It("does not hand an app a code again that it has redeemed", func(ctx SpecContext) {
+		a := newApp(ctx, stage, stage.Shared)
+		var header http.Header
+		var form url.Values
+		request := a.request()
+		visit := a.tamperedWith(ctx, request, consentForm, func(h http.Header, f url.Values) { header, form = h, f })
+		tokens := a.redeem(ctx, request.Exchange(visit.Code()))
+		again := a.submit(ctx, consentForm, header, form)
+		Expect(again).To(harness.HaveStatus(http.StatusOK))
+		Expect(string(again.Body)).To(ContainSubstring("You have allowed the app"))
+		Expect(a.knock(ctx, tokens)).To(beAdmitted())
+	})
+
+	It("asks again if another account has signed in since the consent page was shown", func(ctx SpecContext) {
+		a := newApp(ctx, stage, stage.Shared)
+		other := harness.Must(a.server.NewPerson(ctx, "base.user", "crm.user"))
+		visit := a.tampered(ctx, consentForm, func(header http.Header, form url.Values) {
+			a.submit(ctx, signInForm, header, url.Values{"flow": form["flow"], "csrf": form["csrf"], "username": {other.Name}, "password": {other.Password}})
+		})
+		Expect(visit).To(stopWith(http.StatusConflict))
+		Expect(string(visit.Hops[len(visit.Hops)-1].Body)).To(ContainSubstring(other.Name))
+	})
+
 	It("shows the consent page again for no group, an unheld group or another duration", func(ctx SpecContext) {
 		a := newApp(ctx, stage, stage.Shared)
 		for _, choice := range []login.Forms{
@@ -99,6 +123,10 @@ type tamper func(header http.Header, form url.Values)
 
 // tampered makes a visit in which the form that posts to path is changed.
 func (a *app) tampered(ctx context.Context, path string, change tamper) *login.Visit {
+	return a.tamperedWith(ctx, a.request(), path, change)
+}
+
+func (a *app) tamperedWith(ctx context.Context, authorization *oauth.Request, path string, change tamper) *login.Visit {
 	config := a.session.Config
 	client := *config.HTTP
 	client.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
@@ -111,9 +139,8 @@ func (a *app) tampered(ctx context.Context, path string, change tamper) *login.V
 		}
 		return config.HTTP.Transport.RoundTrip(request)
 	})
-	request := a.request()
 	return harness.Must(a.forms.Visit(ctx, login.Trip{
-		URL: request.URL(), Ends: []string{a.client.RedirectURI}, Endpoint: config.Endpoint, HTTP: &client,
+		URL: authorization.URL(), Ends: []string{a.client.RedirectURI}, Endpoint: config.Endpoint, HTTP: &client,
 	}))
 }
 

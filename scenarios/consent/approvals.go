@@ -91,11 +91,11 @@ func (t theatre) approvals() {
 
 			s.enterOffice("Review")
 			s.step("The person sees what the invoice bills for.")
-			Expect(s.tab.Rows()).To(HaveExactElements(ContainSubstring("draft posted"), ContainSubstring("Menus 3 700")))
+			Expect(s.tab.Rows()).To(HaveExactElements(ContainSubstring("Draft Posted"), ContainSubstring("Menus 3 EUR 7.00")))
 			Expect(s.tab.Overflows()).To(BeFalse())
 			Expect(s.tab.ValueShare()).To(BeNumerically(">", 0.5), "the share of the width that long labels leave to values")
-			s.tab.Follow("Quay Cafe")
-			Expect(s.tab.Rows()).To(HaveExactElements(ContainSubstring("draft 2100")), "the party's invoices")
+			s.tab.Follow("Quay Cafe, EUR 21.00", "Quay Cafe")
+			Expect(s.tab.Rows()).To(HaveExactElements(ContainSubstring("Draft EUR 21.00")), "the party's invoices")
 		})
 	})
 }

@@ -23,14 +23,19 @@ func (s *scene) askForSecondFactor(ctx context.Context) {
 	Expect(s.tab.Heading()).To(Equal(secondFactorPage))
 }
 
-// enrolTOTP works the Security page. It returns the authenticator app, and the recovery codes.
-func (s *scene) enrolTOTP(ctx context.Context) (code func() string, recovery []string) {
+// beginTOTP works the Security page, and returns the authenticator app.
+func (s *scene) beginTOTP(ctx context.Context) (code func() string) {
 	secret := s.tab.BeginTOTP()
 	wire.Hide(ctx, "totp", secret)
-	s.step("Under Customize → Security, the person scans a QR code with an authenticator app. The code and its key are covered here.")
-	code = func() string {
+	return func() string {
 		return harness.Must(totp.GenerateCode(strings.ReplaceAll(secret, " ", ""), s.server.Clock.Now()))
 	}
+}
+
+// enrolTOTP also turns the app on, and returns the recovery codes.
+func (s *scene) enrolTOTP(ctx context.Context) (code func() string, recovery []string) {
+	code = s.beginTOTP(ctx)
+	s.step("Under Customize → Security, the person scans a QR code with an authenticator app. The code and its key are covered here.")
 	return code, hideAll(ctx, s.tab.ConfirmTOTP(code()))
 }
 

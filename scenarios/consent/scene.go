@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,6 +42,8 @@ type setting struct {
 	groups    []string
 	phone     bool
 	configure func(*reference.Config)
+	// front stands between the browser and the server.
+	front func(http.Handler) http.Handler
 }
 
 func (t theatre) open(ctx context.Context, set setting) *scene {
@@ -53,7 +56,11 @@ func (t theatre) open(ctx context.Context, set setting) *scene {
 		set.groups = []string{"base.user", "crm.user"}
 	}
 	s := &scene{theatre: t}
-	s.server = t.stage.Start(ctx, reference.Options{Demo: true, Configure: set.configure, Front: browser.Record(ctx)})
+	front := browser.Record(ctx)
+	if set.front != nil {
+		front = func(server http.Handler) http.Handler { return set.front(browser.Record(ctx)(server)) }
+	}
+	s.server = t.stage.Start(ctx, reference.Options{Demo: true, Configure: set.configure, Front: front})
 	s.server.Clock.Freeze()
 	s.person = harness.Must(s.server.NewPerson(ctx, set.groups...))
 	s.app = startApp(ctx, t.stage, s.server)

@@ -15,48 +15,37 @@ func (p *Plans) Commands() []*command.Command {
 	return []*command.Command{{
 		ID: "plan.get", Title: "Check a plan",
 		Description: "Tells whether a proposed call is waiting, or was approved, rejected, failed or expired.",
-		Allowed:     anyone, ReadOnly: true, Idempotent: true, Prepare: decoded(p.get),
+		Allowed:     anyone, ReadOnly: true, Idempotent: true, Prepare: command.Decoded(p.get),
 		InputSchema: object(idProperty, `"id"`),
 	}, {
 		ID: "plan.list", Title: "List plans",
 		Description: "Lists the plans you can decide and those of your agents: waiting ones oldest first, decided ones newest first.",
-		Allowed:     people, ReadOnly: true, Idempotent: true, Prepare: decoded(p.list),
+		Allowed:     people, ReadOnly: true, Idempotent: true, Prepare: command.Decoded(p.list),
 		InputSchema: object(`"state":{"type":"string","enum":["waiting","decided"]},"model":{"type":"string"},`+
 			`"record_id":{"type":"string"},"mine":{"type":"boolean","description":"Only your own agents' plans."},`+
 			`"limit":{"type":"integer","minimum":1,"maximum":50},"offset":{"type":"integer","minimum":0}`, ""),
 	}, {
 		ID: "plan.count", Title: "Count waiting plans",
 		Description: "Counts the waiting plans that you can see.",
-		Allowed:     people, ReadOnly: true, Idempotent: true, Prepare: decoded(p.count),
+		Allowed:     people, ReadOnly: true, Idempotent: true, Prepare: command.Decoded(p.count),
 		InputSchema: object("", ""),
 	}, {
 		ID: "plan.approve", Title: "Approve a plan",
 		Description: "Runs a waiting plan, once, and returns its command's result.",
-		Allowed:     people, Prepare: decoded(p.approve),
+		Allowed:     people, Prepare: command.Decoded(p.approve),
 		InputSchema: object(idProperty+
 			`,"seen_version":{"type":"integer","description":"From plan.get. Without it, the record must be as it was when the plan was proposed."}`+
 			`,"password":{"type":"string","description":"For a plan that adds an account: a password that the agent has not seen."}`, `"id"`),
 	}, {
 		ID: "plan.reject", Title: "Reject a plan",
 		Description: "Ends a waiting plan without running it.",
-		Allowed:     people, Prepare: decoded(p.reject),
+		Allowed:     people, Prepare: command.Decoded(p.reject),
 		InputSchema: object(idProperty+`,"reason":{"type":"string","maxLength":300,"description":"The agent can read this."}`, `"id"`),
 	}}
 }
 
 func object(properties, required string) command.SchemaFunc {
 	return command.Schema(`{"type":"object","properties":{` + properties + `},"required":[` + required + `],"additionalProperties":false}`)
-}
-
-// decoded adapts a function of typed input to Command.Prepare.
-func decoded[T any](prepare func(context.Context, command.Caller, T) (command.Task, error)) func(context.Context, command.Call) (command.Task, error) {
-	return func(ctx context.Context, call command.Call) (command.Task, error) {
-		input, err := command.Decode[T](call.Input)
-		if err != nil {
-			return command.Task{}, err
-		}
-		return prepare(ctx, call.Caller, input)
-	}
 }
 
 // answer is a task whose result is a plain value.

@@ -124,7 +124,8 @@ func (p *Plans) approve(ctx context.Context, caller command.Caller, in approveIn
 		if !isFinal(err) || refusal == errDecided || refusal == command.ErrNotFound || refusal.Status == http.StatusPreconditionFailed {
 			return result, err
 		}
-		if err := p.end(ctx, n, ending{status: failed, decider: caller.User, failure: refusal.Code, at: now}); err != nil {
+		failure := ending{status: failed, decider: caller.User, failure: refusal.Code, detail: n.explain(refusal), at: now}
+		if err := p.end(ctx, n, failure); err != nil {
 			return result, err
 		}
 		return result, store.Keep(refusal)
@@ -155,6 +156,11 @@ func (p *Plans) carryOut(ctx context.Context, who viewer, n plan, r revived) (co
 		err = errProposerLostRights
 	}
 	if err != nil {
+		return command.Result{}, err
+	}
+	// The history names the record as it was approved, also once it is gone.
+	if _, err := p.DB.Exec(ctx, "UPDATE plans SET sealed_title = $2, runs = $3, destructive = $4 WHERE id = $1",
+		n.id, p.Key.Seal(titleAt(n.id), []byte(title(proposal))), runs(proposal), proposal.Destructive); err != nil {
 		return command.Result{}, err
 	}
 	return p.Run(ctx, r.command, r.call, r.task)

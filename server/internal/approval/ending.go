@@ -10,18 +10,24 @@ import (
 
 // ending is how a plan stops waiting. Without a decider, time or a revocation ended it.
 type ending struct {
-	status, decider, reason, failure string
-	at                               int64
+	status, decider, reason string
+	// failure is an error's code, and detail its message.
+	failure, detail string
+	at              int64
 }
+
+// revoked is the failure of a plan whose credential has ended.
+const revoked = "revoked"
 
 var errDecided = command.Refuse(http.StatusConflict, "already_decided", "this plan is no longer waiting")
 
 // end closes a plan that is still waiting, and returns errDecided otherwise.
 func (p *Plans) end(ctx context.Context, n plan, e ending) error {
 	changed, err := p.DB.Exec(ctx, `
-		UPDATE plans SET status = $1, decided_at = $2, decided_by = $3, reason = $4, failure = $5, sealed_input = NULL
+		UPDATE plans SET status = $1, decided_at = $2, decided_by = $3, reason = $4, failure = $5, failure_detail = $8,
+			sealed_input = NULL, sealed_target = NULL
 		WHERE id = $6 AND status = $7`,
-		e.status, e.at, command.OrNull(e.decider), command.OrNull(e.reason), command.OrNull(e.failure), n.id, waiting)
+		e.status, e.at, command.OrNull(e.decider), command.OrNull(e.reason), command.OrNull(e.failure), n.id, waiting, command.OrNull(e.detail))
 	if err != nil {
 		return err
 	}
@@ -54,7 +60,7 @@ func (p *Plans) settle(ctx context.Context) error {
 		err = row.Scan(&o.id, &o.command, &o.owner, &o.expiresAt, &credentialEnds)
 		o.ending = ending{status: expired, at: o.expiresAt}
 		if credentialEnds < o.expiresAt {
-			o.ending = ending{status: failed, failure: "revoked", at: credentialEnds}
+			o.ending = ending{status: failed, failure: revoked, at: credentialEnds}
 		}
 		return o, err
 	}, `SELECT p.id, p.command, a.name, p.expires_at, COALESCE(c.revoked_at, c.expires_at, $2)

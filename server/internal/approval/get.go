@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,6 +29,12 @@ type examined struct {
 	Changes     []change       `json:"changes"`
 	// Stale says that the record has changed since the agent proposed this.
 	Stale bool `json:"stale,omitzero"`
+	// Since lists what has changed in a stale plan's record and its parts. It is absent when that is not known.
+	Since []drift `json:"since,omitzero"`
+	// Parts is the model of the records that belong to Record.
+	Parts   string `json:"parts,omitzero"`
+	Effect  string `json:"effect,omitzero"`
+	Warning string `json:"warning,omitzero"`
 	// Obstacle is the refusal that approving would meet.
 	Obstacle string `json:"obstacle,omitempty"`
 }
@@ -92,13 +99,19 @@ func (p *Plans) examine(ctx context.Context, who viewer, n plan) (examined, erro
 		})
 	}
 	if isFinal(err) {
-		view.Obstacle, err = command.AsError(err).Message, nil
+		view.Obstacle, err = n.explain(command.AsError(err)), nil
 	}
 	if err != nil || proposal == nil {
 		return view, err
 	}
 	view.SeenVersion, view.Stale = proposal.Version, proposal.Version != n.version
-	return view, p.describe(ctx, who, proposal, &view)
+	if view.Stale {
+		if view.Since, err = p.drifts(ctx, who, n.id, proposal); err != nil {
+			return view, err
+		}
+	}
+	err = p.describe(ctx, who, proposal, &view)
+	return view, err
 }
 
 // describe fills in as much of a proposal as the viewer may read.
@@ -109,6 +122,11 @@ func (p *Plans) describe(ctx context.Context, who viewer, proposal *command.Prop
 		}
 		field := proposal.Model.Field(name)
 		return field != nil && field.AccessFor(who.Caller) != command.Clear
+	}
+	view.RecordTitle, view.Runs, view.Destructive = title(proposal), cmp.Or(runs(proposal), view.Runs), proposal.Destructive
+	view.Effect, view.Warning = proposal.Effect, proposal.Warning
+	if proposal.Parts != nil {
+		view.Parts = proposal.Parts.Model.Name
 	}
 	if step := proposal.Transition; step != nil && step.Field != "" && !hidden(step.Field) {
 		view.Transition = &transition{Field: step.Field, From: step.From, To: step.To}

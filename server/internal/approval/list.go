@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -28,17 +29,20 @@ type progress struct {
 // row is a plan as people see it.
 type row struct {
 	progress
-	Model        string  `json:"model"`
-	Action       string  `json:"action"`
-	RecordTitle  string  `json:"record_title"`
-	Proposer     string  `json:"proposer"`
-	TokenLabel   string  `json:"token_label,omitzero"`
-	Owner        string  `json:"owner"`
-	DecidedBy    *string `json:"decided_by"`
-	Destructive  bool    `json:"destructive"`
-	CanApprove   bool    `json:"can_approve"`
-	CanReject    bool    `json:"can_reject"`
-	PasswordSeen bool    `json:"password_seen,omitzero"`
+	Model  string `json:"model"`
+	Action string `json:"action"`
+	// Runs is the action that the approval is for: an update runs one by moving a state.
+	Runs          string  `json:"runs"`
+	RecordTitle   string  `json:"record_title"`
+	FailureDetail string  `json:"failure_detail,omitzero"`
+	Proposer      string  `json:"proposer"`
+	TokenLabel    string  `json:"token_label,omitzero"`
+	Owner         string  `json:"owner"`
+	DecidedBy     *string `json:"decided_by"`
+	Destructive   bool    `json:"destructive"`
+	CanApprove    bool    `json:"can_approve"`
+	CanReject     bool    `json:"can_reject"`
+	PasswordSeen  bool    `json:"password_seen,omitzero"`
 }
 
 func (n plan) progress() progress {
@@ -53,11 +57,31 @@ func (n plan) progress() progress {
 	return shown
 }
 
+func (n plan) explainFailure() string {
+	switch {
+	case n.failure == nil || n.failureDetail != "":
+		return n.failureDetail
+	case *n.failure == revoked:
+		return "the token or app that proposed this was revoked, or expired, before anybody decided"
+	default: // Earlier releases kept only the code.
+		return "the change was refused when it was approved"
+	}
+}
+
+// explain words a refusal for the person who decides, who knows the record by its title.
+func (n plan) explain(refusal *command.Error) string {
+	if refusal.Message == "no "+n.model+" "+n.recordID {
+		return "the " + strings.ReplaceAll(n.model, "_", " ") + " no longer exists"
+	}
+	return refusal.Message
+}
+
 func (p *Plans) row(n plan) (row, error) {
 	title, err := p.Key.Open(titleAt(n.id), n.sealedTitle)
 	open := n.decidable && n.status == waiting
+	action := strings.TrimPrefix(n.command, n.model+".")
 	return row{
-		progress: n.progress(), Model: n.model, Action: strings.TrimPrefix(n.command, n.model+"."),
+		progress: n.progress(), Model: n.model, Action: action, Runs: cmp.Or(n.runs, action), FailureDetail: n.explainFailure(),
 		RecordTitle: string(title), Proposer: command.Caller{Kind: command.AgentToken, User: n.owner}.Actor(), Owner: n.owner,
 		TokenLabel: n.tokenLabel, DecidedBy: n.decidedBy, Destructive: n.destructive, CanApprove: open, CanReject: open, PasswordSeen: n.passwordSeen,
 	}, err

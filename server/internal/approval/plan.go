@@ -60,6 +60,7 @@ type plan struct {
 	createdAt, expiresAt       int64
 	decidedAt                  *int64
 	decidedBy, reason, failure *string
+	runs, failureDetail        string
 	// tokenLabel is empty once the credential has been swept.
 	tokenLabel string
 	// decidable is set when the viewer is one of the plan's deciders.
@@ -116,11 +117,12 @@ func (p *Plans) query(ctx context.Context, who viewer, rest string, args store.A
 	return store.All(ctx, p.DB, func(row store.Scanner) (n plan, err error) {
 		err = row.Scan(&n.id, &n.credentialID, &n.owner, &n.command, &n.model, &n.recordID,
 			&n.sealedTitle, &n.sealedInput, &n.version, &n.destructive, &n.passwordSeen, &n.status,
-			&n.createdAt, &n.expiresAt, &n.decidedAt, &n.decidedBy, &n.reason, &n.failure, &n.tokenLabel, &n.decidable)
+			&n.createdAt, &n.expiresAt, &n.decidedAt, &n.decidedBy, &n.reason, &n.failure,
+			&n.runs, &n.failureDetail, &n.tokenLabel, &n.decidable)
 		return n, err
 	}, `SELECT p.id, p.credential_id, a.name, p.command, p.model, p.record_id,
 			p.sealed_title, p.sealed_input, p.version, p.destructive, p.password_seen, p.status,
-			p.created_at, p.expires_at, p.decided_at, p.decided_by, p.reason, p.failure,
+			p.created_at, p.expires_at, p.decided_at, p.decided_by, p.reason, p.failure, p.runs, COALESCE(p.failure_detail, ''),
 			COALESCE((SELECT c.label FROM credentials c WHERE c.id = p.credential_id), ''), `+decides+`
 		FROM plans p JOIN accounts a ON a.id = p.owner_id WHERE `+rest, args...)
 }

@@ -28,14 +28,18 @@ func (p *Plans) Propose(ctx context.Context, agent command.Caller, cmd *command.
 	if proposal.Record != nil {
 		recordID = proposal.Record.ID
 	}
+	sealedTarget, err := p.sealTarget(ctx, id, proposal)
+	if err != nil {
+		return "", err
+	}
 	if _, err := p.DB.Exec(ctx, `
 		INSERT INTO plans (id, credential_id, owner_id, command, model, record_id, sealed_title, sealed_input,
-			version, destructive, password_seen, status, created_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+			version, destructive, password_seen, status, created_at, expires_at, runs, sealed_target)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 		id, agent.CredentialID, agent.AccountID, cmd.ID, model, recordID,
 		p.Key.Seal(titleAt(id), []byte(title(proposal))), p.Key.Seal(inputAt(id), input),
 		proposal.Version, proposal.Destructive, proposal.SeenPassword, waiting,
-		now.UnixMilli(), now.Add(waitsFor).UnixMilli()); err != nil {
+		now.UnixMilli(), now.Add(waitsFor).UnixMilli(), runs(proposal), sealedTarget); err != nil {
 		return "", err
 	}
 	for _, group := range proposal.Groups {
@@ -77,6 +81,15 @@ func title(proposal *command.Proposal) string {
 	return proposal.Model.Name + " " + proposal.Record.ID
 }
 
-// titleAt and inputAt name the places of a plan's sealed values for the sealing key.
-func titleAt(id string) string { return "plan title " + id }
-func inputAt(id string) string { return "plan input " + id }
+// runs names the action behind a proposal's step, which an update does not tell by itself.
+func runs(proposal *command.Proposal) string {
+	if proposal.Transition == nil {
+		return ""
+	}
+	return proposal.Transition.Name
+}
+
+// titleAt, inputAt and targetAt name the places of a plan's sealed values for the sealing key.
+func titleAt(id string) string  { return "plan title " + id }
+func inputAt(id string) string  { return "plan input " + id }
+func targetAt(id string) string { return "plan target " + id }

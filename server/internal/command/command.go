@@ -113,12 +113,30 @@ type Proposal struct {
 	// Version is a fingerprint of the target below 2^53. Another value makes the plan stale.
 	Version int64
 	// Transition is the action that would run, with From set to the record's state.
-	Transition  *Action
-	Changes     []Change
+	Transition *Action
+	Changes    []Change
+	// Parts are the records that Version covers beside Record, such as an invoice's lines.
+	Parts *Parts
+	// Effect says what would follow beyond Changes, and Warning what to think twice about. Both are sentences.
+	Effect, Warning string
+	// Destructive marks what cannot be undone.
 	Destructive bool
 	// SeenPassword marks a proposal holding a password that its agent knows.
 	SeenPassword bool
 }
+
+// MaxParts is how many parts of one record a plan compares and shows.
+const MaxParts = 1000
+
+// Parts are the records of Model that belong to a proposal's target.
+type Parts struct {
+	Model *Model
+	// Read reports false if there are too many to return.
+	Read func(context.Context) (parts []Record, whole bool, err error)
+}
+
+// Erased is what party.erase leaves in each field.
+const Erased = "[erased]"
 
 // Change is one value that a proposal would replace. Nil means null.
 type Change struct {

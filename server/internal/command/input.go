@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"errors"
 	"reflect"
 	"strings"
@@ -29,6 +30,17 @@ func Decode[T any](input jsontext.Value) (T, error) {
 		path = "the input"
 	}
 	return into, BadRequest("%.100s must be %s", path, jsonType(mismatch.GoType))
+}
+
+// Decoded adapts a function of typed input to Command.Prepare.
+func Decoded[T any](prepare func(context.Context, Caller, T) (Task, error)) func(context.Context, Call) (Task, error) {
+	return func(ctx context.Context, call Call) (Task, error) {
+		input, err := Decode[T](call.Input)
+		if err != nil {
+			return Task{}, err
+		}
+		return prepare(ctx, call.Caller, input)
+	}
 }
 
 func jsonType(t reflect.Type) string {

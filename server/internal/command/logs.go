@@ -20,3 +20,6 @@ type AuditEvent struct {
 
 // AuditLog appends events within the transaction that ctx carries.
 type AuditLog func(ctx context.Context, events []AuditEvent) error
+
+// ReadSecurityLog is the command that gives a person a page of the entries that they may read.
+const ReadSecurityLog = "read_security_log"

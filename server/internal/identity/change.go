@@ -22,8 +22,9 @@ type change struct {
 	edit func(*Account)
 	// finish does whatever else follows, fills in the answer, and returns the log's detail.
 	finish func(ctx context.Context, before Account, answer *Changed) (string, error)
-	// notes are shown to the approver, beside what edit changes.
-	notes []command.Change
+	// effect and notes are shown to the approver, beside what edit changes.
+	effect string
+	notes  []command.Change
 }
 
 // SetGroupsInput is the input of user_account.set_groups.
@@ -39,7 +40,8 @@ func (s *Service) setGroups(_ context.Context, call command.Call) (command.Task,
 	}
 	return s.task(call, change{
 		name: in.ID, event: "user_groups",
-		edit: func(a *Account) { a.Groups = groupSet(*in.Groups) },
+		effect: "The groups are replaced from the person's next request on. Their agents lose any group that the person loses.",
+		edit:   func(a *Account) { a.Groups = groupSet(*in.Groups) },
 		finish: func(_ context.Context, before Account, answer *Changed) (string, error) {
 			answer.PreviousGroups = new(GroupList(before.Groups))
 			return "from " + listed(before.Groups) + " to " + listed(groupSet(*in.Groups)), nil
@@ -59,6 +61,7 @@ func (s *Service) offboard(_ context.Context, call command.Call) (command.Task, 
 		err = CheckLine("note", in.Note, maxNote)
 	}
 	c := change{name: in.ID, event: "user_offboard", edit: func(a *Account) { a.Disabled, a.Offboarded = true, true }}
+	c.effect = "The person is disabled and signed out. Their agent tokens, keys and connected apps are revoked for good."
 	if in.Note != "" {
 		c.notes = []command.Change{changeOf("note", nil, in.Note)}
 	}
@@ -92,7 +95,8 @@ func (s *Service) disable(_ context.Context, call command.Call) (command.Task, e
 	in, err := command.Decode[UserInput](call.Input)
 	return s.task(call, change{
 		name: in.ID, event: "user_disable",
-		edit: func(a *Account) { a.Disabled = true },
+		effect: "The person is signed out. Their agent tokens and connected apps stop working until the account is enabled again.",
+		edit:   func(a *Account) { a.Disabled = true },
 		finish: func(ctx context.Context, before Account, _ *Changed) (string, error) {
 			_, err := s.EndSignIns(ctx, before.ID, "")
 			return "signed out; agent tokens and apps are suspended", err
@@ -104,6 +108,7 @@ func (s *Service) enable(_ context.Context, call command.Call) (command.Task, er
 	in, err := command.Decode[UserInput](call.Input)
 	return s.task(call, change{
 		name: in.ID, event: "user_enable",
+		effect: "The person can sign in again, and their suspended tokens and apps work again. What was revoked stays revoked.",
 		edit:   func(a *Account) { a.Disabled, a.Offboarded = false, false },
 		finish: func(context.Context, Account, *Changed) (string, error) { return "can sign in again", nil },
 	}), err
@@ -119,6 +124,10 @@ func (s *Service) task(call command.Call, c change) command.Task {
 			proposal := proposalFor(before.userID(), append(differences(before, after), c.notes...)...)
 			proposal.Version = int64(crc32.ChecksumIEEE(fmt.Append(nil, before.Groups, before.Disabled, before.Offboarded)))
 			proposal.Destructive = after.Offboarded && !before.Offboarded
+			proposal.Effect = c.effect
+			if after.isAdmin() && !before.isAdmin() || after.administers() && !before.administers() {
+				proposal.Warning = adminWarning(after.Name)
+			}
 			return proposal, err
 		},
 		Run: func(ctx context.Context) (command.Result, error) { return s.apply(ctx, call, c) },
@@ -208,4 +217,9 @@ func changeOf(field string, from, to any) command.Change {
 
 func proposalFor(name string, changes ...command.Change) *command.Proposal {
 	return &command.Proposal{Groups: []string{command.AdminGroup}, RecordID: name, Title: name, Changes: changes}
+}
+
+func adminWarning(name string) string {
+	return "This makes " + name + " an administrator, who passes every check: they can read and change all records, " +
+		"decide every plan, install modules, and change or remove any other account, yours included."
 }

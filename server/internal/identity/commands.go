@@ -54,7 +54,9 @@ func inputSchema(properties, required string) command.SchemaFunc {
 func addSchema(caller command.Caller) jsontext.Value {
 	properties := addProperties
 	if !caller.IsAgent() {
-		properties += `,"must_change_password":{"type":"boolean","default":true}`
+		properties += `,"must_change_password":{"type":"boolean","default":true}` +
+			`,"make_password":{"type":"boolean","description":"Without a password, makes a temporary one and returns it."}`
+		return inputSchema(properties, `"id"`)(caller)
 	}
 	return inputSchema(properties, `"id","password"`)(caller)
 }

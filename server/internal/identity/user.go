@@ -30,6 +30,18 @@ func (s *Service) accountOfUser(ctx context.Context, id string) (Account, error)
 	return s.AccountNamed(ctx, EmailAccount, address)
 }
 
+// CheckSoleName refuses a name that a password account and an e-mail account share: the
+// security log does not tell them apart.
+func (s *Service) CheckSoleName(ctx context.Context, name string) error {
+	var accounts int
+	err := s.DB.QueryRow(ctx, "SELECT COUNT(*) FROM accounts WHERE kind IN ($1, $2) AND name = $3",
+		string(PasswordAccount), string(EmailAccount), name).Scan(&accounts)
+	if accounts > 1 {
+		return command.BadRequest("two accounts have this name, so only an administrator can read their log")
+	}
+	return err
+}
+
 // User is an account as the user_account commands answer it.
 type User struct {
 	ID     string    `json:"id"`
@@ -53,6 +65,8 @@ type Changed struct {
 	// PreviousGroups comes from set_groups, Offboarding from offboard.
 	PreviousGroups *GroupList `json:"previous_groups,omitzero"`
 	*Offboarding
+	// TemporaryPassword comes from add, if it has made one.
+	TemporaryPassword string `json:"temporary_password,omitzero"`
 }
 
 // Offboarding says what offboarding has ended.

@@ -3,6 +3,7 @@ package modules
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/manifest"
@@ -63,6 +64,8 @@ func (r *Registry) prepareInstall(_ context.Context, call command.Call) (command
 	proposal := command.Proposal{
 		RecordID: m.ID, Title: m.ID + " " + m.Version,
 		Changes: []command.Change{{Field: "manifest", To: value.OfString(input.Manifest)}},
+		Effect: fmt.Sprintf("Once installed, the module has the models %s, and uses the groups %s. Later versions can only add to it.",
+			strings.Join(Describe(m).Models, ", "), strings.Join(m.Groups(), ", ")),
 	}
 	check := func(set manifest.Set) error { return set.CheckInstall(m) }
 	return r.task(proposal, check, func(ctx context.Context, set manifest.Set) (any, error) {
@@ -89,7 +92,10 @@ func (r *Registry) install(ctx context.Context, previous, m *manifest.Manifest, 
 
 func (r *Registry) prepareUninstall(_ context.Context, call command.Call) (command.Task, error) {
 	id, err := records.ReadID(call.Input)
-	proposal := command.Proposal{RecordID: id, Title: id, Destructive: true}
+	proposal := command.Proposal{
+		RecordID: id, Title: id,
+		Effect: "The module's tools and pages disappear for everyone. Its records are kept, and return when it is installed again.",
+	}
 	check := func(set manifest.Set) error { return set.CheckUninstall(id) }
 	return r.task(proposal, check, func(ctx context.Context, _ manifest.Set) (any, error) {
 		if _, err := r.db.Exec(ctx, "UPDATE modules SET installed = FALSE, revision = revision + 1 WHERE id = $1", id); err != nil {

@@ -106,15 +106,29 @@ func describeActions(c change, proposal *command.Proposal) (approval bool) {
 			continue
 		}
 		approval = true
-		proposal.Destructive = destroys(action)
+		proposal.Effect, proposal.Destructive = action.Description, destroys(action)
 		if action.Field != "" {
 			proposal.Transition = new(*action)
 			proposal.Transition.From = value.String(c.before.get(action.Field))
+			proposal.Destructive = !c.before.table.leads(action.Field, action.To, proposal.Transition.From)
 		}
 	}
 	slices.Sort(proposal.Groups)
 	proposal.Groups = slices.Compact(proposal.Groups)
 	return approval
+}
+
+// leads reports whether any series of actions moves field from one option to another.
+func (t *table) leads(field, from, to string) bool {
+	reached := []string{from}
+	for i := 0; i < len(reached); i++ {
+		for _, a := range t.Actions {
+			if a.Field == field && (a.From == "" || a.From == reached[i]) && !slices.Contains(reached, a.To) {
+				reached = append(reached, a.To)
+			}
+		}
+	}
+	return slices.Contains(reached, to)
 }
 
 // destroys recognises party.erase, the one action that moves no state.
@@ -123,7 +137,7 @@ func destroys(action *command.Action) bool { return action.Field == "" }
 func erase(_ context.Context, c change) error {
 	if c.runs("erase") {
 		for i := range c.after.Values {
-			c.after.Values[i] = value.OfString("[erased]")
+			c.after.Values[i] = value.OfString(command.Erased)
 		}
 	}
 	return nil

@@ -30,6 +30,8 @@ type rules struct {
 	// settle computes fields and checks assertions. If it refuses a new record, it has
 	// written nothing.
 	settle func(ctx context.Context, c change) error
+	// parts names the records whose changes count as changes of the one with that id.
+	parts func(caller command.Caller, id string) *command.Parts
 }
 
 func (t *table) creation(given fields) change {

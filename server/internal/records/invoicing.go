@@ -9,13 +9,29 @@ import (
 	"slices"
 
 	"example.com/mcpconform/server/internal/command"
+	"example.com/mcpconform/server/internal/query"
 	"example.com/mcpconform/server/internal/value"
 )
 
 // invoicing holds the rules of invoices and their lines. Every write to a line locks and saves
 // its invoice, so posting waits for it and the invoice's revision covers the lines.
 type invoicing struct {
-	invoices *table
+	invoices, lines *table
+}
+
+func (b invoicing) linesOf(caller command.Caller, id string) *command.Parts {
+	return &command.Parts{Model: b.lines.Model, Read: func(ctx context.Context) ([]command.Record, bool, error) {
+		input := fmt.Appendf(nil, `{"filter":[{"field":"invoice_id","op":"eq","value":%s}],"limit":%d}`, value.OfString(id), command.MaxParts)
+		q, err := query.Parse(b.lines.DB, b.lines.Model, caller, input)
+		if err != nil {
+			return nil, false, err
+		}
+		page, err := b.lines.page(ctx, q)
+		if command.IsCallersFault(err) { // The page would be too large.
+			return nil, false, nil
+		}
+		return page.Records, !page.HasMore, err
+	}}
 }
 
 func refusePosted(invoice *row) error {

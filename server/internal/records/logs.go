@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,6 +35,32 @@ func (s *Service) Audit(ctx context.Context, events []command.AuditEvent) error 
 func (s *Service) Security(ctx context.Context, e command.SecurityEvent) error {
 	log := s.builtIn["security_event"]
 	return log.insert(ctx, log.entry(map[string]string{"user": e.User, "kind": e.Kind, "actor": e.Actor, "detail": e.Detail}))
+}
+
+// logPage is the input of command.ReadSecurityLog.
+type logPage struct {
+	Limit  int64 `json:"limit"`
+	Offset int64 `json:"offset"`
+}
+
+// SecurityLogCommand gives an administrator the whole log, and anyone else the entries about
+// themselves, newest first. checkSoleName refuses a name that two accounts share.
+func (s *Service) SecurityLogCommand(checkSoleName func(ctx context.Context, name string) error) *command.Command {
+	prepare := func(ctx context.Context, caller command.Caller, page logPage) (command.Task, error) {
+		filter := ""
+		if !caller.Holds(command.AdminGroup) {
+			if err := checkSoleName(ctx, caller.User); err != nil {
+				return command.Task{}, err
+			}
+			filter = fmt.Sprintf(`{"field":"user","op":"eq","value":%s}`, value.OfString(caller.User))
+		}
+		input := fmt.Appendf(nil, `{"filter":[%s],"order":[{"field":"id","dir":"desc"}],"limit":%d,"offset":%d}`, filter, page.Limit, page.Offset)
+		return s.builtIn["security_event"].prepareSearch(ctx, command.Call{Caller: caller, Input: input})
+	}
+	return &command.Command{
+		ID: command.ReadSecurityLog, Unlisted: true, ReadOnly: true, Prepare: command.Decoded(prepare),
+		Allowed: func(c command.Caller) bool { return !c.IsAgent() },
+	}
 }
 
 // entry accepts any text: a stranger's odd bytes must not keep an event out of the log.

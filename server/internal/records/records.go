@@ -37,8 +37,8 @@ func New(config Config) *Service {
 		}
 	}
 	s.builtIn["party"].rules.settle = erase
-	billing := invoicing{invoices: s.builtIn["invoice"]}
-	s.builtIn["invoice"].rules = rules{frozen: refusePosted, settle: billing.settleInvoice}
+	billing := invoicing{invoices: s.builtIn["invoice"], lines: s.builtIn["invoice_line"]}
+	s.builtIn["invoice"].rules = rules{frozen: refusePosted, settle: billing.settleInvoice, parts: billing.linesOf}
 	s.builtIn["invoice_line"].rules.settle = billing.settleLine
 	return s
 }

@@ -144,6 +144,9 @@ func (t *table) preview(call command.Call, plan planner, group string) func(cont
 			Groups: []string{group, t.ReadGroup}, Model: t.Model, Record: &c.before.Record, RecordID: c.before.ID,
 			Version: c.before.revision, Destructive: c.after == nil,
 		}
+		if t.rules.parts != nil {
+			proposal.Parts = t.rules.parts(call.Caller, c.before.ID)
+		}
 		// A plan that has become a plain edit must still be found stale.
 		if approval := describeActions(c, proposal); !approval && c.after != nil && call.Plan == nil {
 			return nil, err

@@ -1,11 +1,10 @@
 package rest
 
 import (
-	"cmp"
-	"crypto/rand"
-
+	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/dispatch"
 	"example.com/mcpconform/server/internal/identity"
+	"example.com/mcpconform/server/internal/identity/signin"
 )
 
 func (a authRoutes) mountUsers() {
@@ -66,17 +65,13 @@ type addedUser struct {
 }
 
 func (a authRoutes) addUser(r *Request, in addUserInput) (addedUser, error) {
-	if err := identity.CheckName(in.Username); err != nil {
-		return addedUser{}, err
-	}
-	temporary := ""
-	if in.Password == "" {
-		temporary, in.MustChangePassword = rand.Text(), nil
+	if in.Username == "" {
+		return addedUser{}, command.BadRequest("username is required")
 	}
 	user, err := a.changeUser(r, "user_account.add", identity.AddInput{
-		ID: in.Username, Groups: in.Groups, Password: cmp.Or(in.Password, temporary), MustChangePassword: in.MustChangePassword,
+		ID: in.Username, Groups: in.Groups, Password: in.Password, MustChangePassword: in.MustChangePassword, MakePassword: true,
 	})
-	return addedUser{user.ID, user.Groups, user.MustChangePassword, temporary}, err
+	return addedUser{user.ID, user.Groups, user.MustChangePassword, user.TemporaryPassword}, err
 }
 
 type setGroupsInput struct {
@@ -135,14 +130,12 @@ type resetPasswordInput struct {
 	Password string `json:"password"`
 }
 
-type resetPasswordAnswer struct {
-	User               string `json:"user"`
-	MustChangePassword bool   `json:"must_change_password"`
+func (a authRoutes) resetPassword(r *Request, in resetPasswordInput) (signin.Reset, error) {
+	return a.reset(r, signin.ResetPassword, signin.ResetInput{Name: r.PathValue("name"), Password: in.Password})
 }
 
-func (a authRoutes) resetPassword(r *Request, in resetPasswordInput) (resetPasswordAnswer, error) {
-	name := identity.FoldName(r.PathValue("name"))
-	return resetPasswordAnswer{name, true}, a.signin.ResetPassword(r.Context(), r.Caller, name, in.Password, true)
+func (a authRoutes) reset(r *Request, id string, input signin.ResetInput) (signin.Reset, error) {
+	return dispatch.Ask[signin.Reset](r.Context(), a.dispatcher, r.Caller, id, input)
 }
 
 type resetFactorsInput struct {
@@ -154,5 +147,6 @@ type resetFactorsAnswer struct {
 }
 
 func (a authRoutes) resetFactors(r *Request, in resetFactorsInput) (resetFactorsAnswer, error) {
-	return resetFactorsAnswer{true}, a.signin.ResetFactors(r.Context(), r.Caller, in.User)
+	_, err := a.reset(r, signin.ResetFactors, signin.ResetInput{Name: in.User})
+	return resetFactorsAnswer{true}, err
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"embed"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -168,18 +169,35 @@ func (r *request) paging() paging {
 	return paging{Limit: rowsPerPage, Offset: (max(number, 1) - 1) * rowsPerPage}
 }
 
-// pager says where a page stands in a list. Previous and Next are page numbers, or 0.
+// pager says where a page stands in a list. Previous and Next are links, or empty.
 type pager struct {
-	First, Last, Total, Previous, Next int64
+	First, Last, Total int64
+	Previous, Next     string
 }
 
-func (p paging) of(total int64) pager {
+// PastEnd is set when the list has entries, but none on this page.
+func (p pager) PastEnd() bool { return p.Total > 0 && p.First > p.Total }
+
+func (r *request) pager(total int64) pager {
+	p := r.paging()
+	to := func(number int64) string { return r.link(url.Values{"page": {strconv.FormatInt(number, 10)}}) }
 	number, pages := p.Offset/p.Limit+1, (total+p.Limit-1)/p.Limit
-	at := pager{First: p.Offset + 1, Last: min(p.Offset+p.Limit, total), Total: total, Previous: min(number-1, pages)}
+	at := pager{First: p.Offset + 1, Last: min(p.Offset+p.Limit, total), Total: total}
+	if previous := min(number-1, pages); previous > 0 {
+		at.Previous = to(previous)
+	}
 	if number < pages {
-		at.Next = number + 1
+		at.Next = to(number + 1)
 	}
 	return at
+}
+
+// link leads to this page with some of its parameters replaced, and without its notice.
+func (r *request) link(replaced url.Values) string {
+	query := r.URL.Query()
+	query.Del("done")
+	maps.Copy(query, replaced)
+	return "?" + query.Encode()
 }
 
 // found is the answer of a search.

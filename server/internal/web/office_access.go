@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"example.com/mcpconform/server/internal/command"
-	"example.com/mcpconform/server/internal/dispatch"
+	"example.com/mcpconform/server/internal/grants"
 	"example.com/mcpconform/server/internal/identity"
-	"example.com/mcpconform/server/internal/store"
 )
 
 const (
@@ -52,6 +51,17 @@ func (o *office) mountAccess() {
 	o.handle("GET "+securityPath+"/log", o.showLog)
 }
 
+// heldGroups are those that the visitor can delegate now.
+type heldGroups []string
+
+// delegation is the groups of a token or app. Lapsed ones are those that its owner no longer holds.
+type delegation struct{ Working, Lapsed []string }
+
+func (h heldGroups) Split(scopes []string) delegation {
+	lapsed := identity.Without(scopes, h)
+	return delegation{Working: identity.Without(scopes, lapsed), Lapsed: lapsed}
+}
+
 type scopeChoice struct {
 	Name, Description string
 	Checked           bool
@@ -70,19 +80,22 @@ func (o *office) showTokens(r *request) error {
 	if err != nil {
 		return err
 	}
+	var held heldGroups
 	var choices []scopeChoice
 	descriptions := describeGroups(catalogue)
 	for _, group := range catalogue.Groups {
 		if r.Caller.Holds(group) {
+			held = append(held, group)
 			choices = append(choices, scopeChoice{group, descriptions[group], slices.Contains(r.PostForm["scope"], group)})
 		}
 	}
 	return o.show(r, tokensPage, "Agent tokens", struct {
 		Tokens, Keys []identity.Credential
 		Flashcards   bool
+		Held         heldGroups
 		Choices      []scopeChoice
 		Label, Days  string
-	}{tokens, keys, r.Caller.Holds(command.FlashcardsGroup), choices, r.PostForm.Get("label"), r.PostForm.Get("days")})
+	}{tokens, keys, r.Caller.Holds(command.FlashcardsGroup), held, choices, r.PostForm.Get("label"), r.PostForm.Get("days")})
 }
 
 func (o *office) createToken(r *request) error {
@@ -122,7 +135,14 @@ func (o *office) showApps(r *request) error {
 	if err != nil {
 		return err
 	}
-	return o.show(r, appsPage, "Connected apps", apps)
+	held, err := o.Identity.Delegable(r.Context(), r.Caller)
+	if err != nil {
+		return err
+	}
+	return o.show(r, appsPage, "Connected apps", struct {
+		Apps []grants.App
+		Held heldGroups
+	}{apps, held})
 }
 
 type securityEvent struct {
@@ -133,17 +153,8 @@ type securityEvent struct {
 	Detail string    `json:"detail"`
 }
 
-// showLog shows an administrator the whole log, and anyone else the entries about themselves.
 func (o *office) showLog(r *request) error {
-	everyone := r.Caller.Holds(command.AdminGroup)
-	reader, query := r.Caller, search{Order: newestFirst, paging: r.paging()}
-	if !everyone {
-		if err := o.checkSoleName(r); err != nil {
-			return err
-		}
-		reader, query.Filter = command.OperatorCaller(r.Caller.CatalogueVersion), among("user", r.Caller.User)
-	}
-	events, err := dispatch.Ask[found[securityEvent]](r.Context(), o.dispatcher, reader, "security_event.search", query)
+	events, err := ask[found[securityEvent]](o, r, command.ReadSecurityLog, r.paging())
 	if err != nil {
 		return err
 	}
@@ -151,18 +162,5 @@ func (o *office) showLog(r *request) error {
 		Everyone bool
 		Events   []securityEvent
 		Pager    pager
-	}{everyone, events.Rows, query.of(events.Total)})
-}
-
-// checkSoleName refuses when a password account and an e-mail account share the visitor's
-// name: the log does not tell them apart.
-func (o *office) checkSoleName(r *request) error {
-	for _, kind := range []identity.AccountKind{identity.PasswordAccount, identity.EmailAccount} {
-		if _, err := o.Identity.AccountNamed(r.Context(), kind, r.Caller.User); store.IsMissing(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return command.BadRequest("two accounts have this name, so only an administrator can read their log")
+	}{r.Caller.Holds(command.AdminGroup), events.Rows, r.pager(events.Total)})
 }

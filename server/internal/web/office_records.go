@@ -2,16 +2,14 @@ package web
 
 import (
 	"cmp"
-	"errors"
+	"net/url"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"example.com/mcpconform/server/internal/command"
+	"example.com/mcpconform/server/internal/value"
 )
 
 var (
@@ -26,121 +24,177 @@ func (o *office) mountRecords() {
 	o.handle("GET "+recordsPath+"/{model}/{id}", o.showRecord)
 }
 
-// record holds the fields that the visitor may read.
-type record map[string]jsontext.Value
-
-// search is the input of a model's search.
-type search struct {
-	Filter []condition `json:"filter"`
-	Order  []ordering  `json:"order"`
-	paging
-}
-
-type condition struct {
-	Field string   `json:"field"`
-	Op    string   `json:"op"`
-	Value []string `json:"value"`
-}
-
-type ordering struct {
-	Field string `json:"field"`
-	Dir   string `json:"dir"`
-}
-
-func among(field string, values ...string) []condition { return []condition{{field, "in", values}} }
-
-// newestFirst relies on ids, which rise with time.
-var newestFirst = []ordering{{"id", "desc"}}
-
-// shelf is a model that the visitor can read, without the fields that they cannot.
-type shelf struct {
-	command.Model
-	Label, Module string
-}
-
-func (o *office) shelves(r *request) ([]shelf, error) {
-	view, err := o.dispatcher.View(r.Context(), r.Caller)
-	if err != nil {
-		return nil, err
-	}
-	var shelves []shelf
-	for _, module := range view.Modules {
-		for _, model := range module.Models {
-			if view.Command(model.Name+".search") == nil {
-				continue
-			}
-			s := shelf{*model, label(model.Name), module.Name}
-			s.Fields = slices.DeleteFunc(slices.Clone(s.Fields), func(f *command.Field) bool { return f.AccessFor(r.Caller) != command.Clear })
-			shelves = append(shelves, s)
-		}
-	}
-	return shelves, nil
-}
-
-func (o *office) model(r *request, name string) (shelf, error) {
-	shelves, err := o.shelves(r)
-	if i := slices.IndexFunc(shelves, func(s shelf) bool { return s.Name == name }); i >= 0 {
-		return shelves[i], nil
-	}
-	return shelf{}, cmp.Or[error](err, command.ErrNotFound)
-}
-
 func (o *office) showModels(r *request) error {
-	shelves, err := o.shelves(r)
+	rd, err := o.reader(r)
 	if err != nil {
 		return err
 	}
-	return o.show(r, modelsPage, "Records", shelves)
+	return o.show(r, modelsPage, "Records", rd.models)
+}
+
+// pathModel returns a reader, and the model that the address names.
+func (o *office) pathModel(r *request) (*reader, *readable, error) {
+	rd, err := o.reader(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	model := rd.model(r.PathValue("model"))
+	if model == nil {
+		return nil, nil, command.ErrNotFound
+	}
+	return rd, model, nil
+}
+
+// selection is what the address of a list asks for. Fields that make no sense there are left out.
+type selection struct {
+	// Text is looked for in the field In, which is one of Searchable.
+	Text, In   string
+	Searchable []column
+	// Sort is a field, and Dir its direction. Without one, the newest come first.
+	Sort, Dir string
+	// By is a reference, and Is the record that it must point at.
+	By, Is string
+}
+
+func readSelection(model *readable, query url.Values) selection {
+	s := selection{Text: strings.TrimSpace(query.Get("q"))}
+	for _, field := range model.Fields {
+		if value.IsText(field.Kind) {
+			s.Searchable = append(s.Searchable, column{Name: field.Name, Label: fieldLabel(field)})
+		}
+	}
+	if field := cmp.Or(model.Field(query.Get("in")), model.titleField()); field != nil && value.IsText(field.Kind) {
+		s.In = field.Name
+	} else if len(s.Searchable) > 0 {
+		s.In = s.Searchable[0].Name
+	}
+	if field := model.Field(query.Get("sort")); field != nil {
+		s.Sort, s.Dir = field.Name, "asc"
+		if query.Get("dir") == "desc" {
+			s.Dir = "desc"
+		}
+	}
+	if field := model.Field(query.Get("by")); field != nil && field.Kind == command.Ref && uuid.Validate(query.Get("is")) == nil {
+		s.By, s.Is = field.Name, query.Get("is")
+	}
+	return s
+}
+
+func (s selection) search(page paging) search {
+	// Ids rise with time.
+	query := search{Order: []ordering{{cmp.Or(s.Sort, "id"), cmp.Or(s.Dir, "desc")}}, paging: page}
+	if s.Text != "" && s.In != "" {
+		query.Filter = append(query.Filter, where(s.In, "contains", s.Text))
+	}
+	if s.By != "" {
+		query.Filter = append(query.Filter, where(s.By, "eq", s.Is))
+	}
+	return query
+}
+
+// offerSorting links each column's heading to the list in that order, or in the reverse of the present one.
+func (s selection) offerSorting(r *request, columns []column) {
+	for i := range columns {
+		c, next := &columns[i], "asc"
+		if c.Name == "" {
+			continue
+		}
+		if c.Name == s.Sort {
+			c.Sorted = "descending"
+			if s.Dir == "asc" {
+				c.Sorted, next = "ascending", "desc"
+			}
+		}
+		c.Link = r.link(url.Values{"sort": {c.Name}, "dir": {next}, "page": nil})
+	}
 }
 
 func (o *office) showRecords(r *request) error {
-	model, err := o.model(r, r.PathValue("model"))
+	rd, model, err := o.pathModel(r)
 	if err != nil {
 		return err
 	}
-	shown, err := o.list(r, model, search{Order: newestFirst, paging: r.paging()})
+	selected := readSelection(model, r.URL.Query())
+	shown, err := rd.list(model, selected.search(r.paging()), nil)
 	if err != nil {
 		return err
 	}
-	return o.show(r, recordsPage, model.Label, shown)
+	selected.offerSorting(r, shown.Columns)
+	return o.show(r, recordsPage, model.Label, struct {
+		listing
+		Selection selection
+		Pager     pager
+	}{shown, selected, r.pager(shown.Total)})
 }
 
-// listing is one page of a model's records.
+// listing is some of a model's records. The first cell of a row is its title, as a link.
 type listing struct {
-	Model shelf
-	Rows  []tableRow
-	Pager pager
+	Model   *readable
+	Columns []column
+	Rows    [][]cell
+	Total   int64
+	// Rest leads to the whole list, when this is only its beginning.
+	Rest string
 }
 
-func (o *office) list(r *request, model shelf, query search) (listing, error) {
-	page, err := ask[found[record]](o, r, model.Name+".search", query)
+type column struct {
+	// Name is the field to sort by, if that makes sense.
+	Name, Label string
+	Numeric     bool
+	// Link sorts by the column. Sorted is the value of aria-sort.
+	Link, Sorted string
+}
+
+// list shows no long text, nor the field omitted.
+func (rd *reader) list(model *readable, query search, omitted *command.Field) (listing, error) {
+	page, err := rd.search(model, query)
 	if err != nil {
 		return listing{}, err
 	}
-	columns := slices.DeleteFunc(slices.Clone(model.Fields), func(f *command.Field) bool { return f.Kind == command.LongText })
-	rows, err := o.tabulate(r, columns, page.Rows)
-	return listing{model, rows, query.of(page.Total)}, err
+	titled := model.titleField()
+	fields := slices.DeleteFunc(slices.Clone(model.Fields), func(f *command.Field) bool {
+		return f.Kind == command.LongText || f == titled || f == omitted
+	})
+	shown := listing{Model: model, Total: page.Total, Columns: []column{{Label: model.Label}}}
+	if titled != nil {
+		shown.Columns[0].Name = titled.Name
+	}
+	for _, field := range fields {
+		c := column{Label: fieldLabel(field), Numeric: isNumeric(field.Kind)}
+		if field.Kind != command.Ref { // It would sort by id, not by the title that is shown.
+			c.Name = field.Name
+		}
+		shown.Columns = append(shown.Columns, c)
+	}
+	for _, rec := range page.Rows {
+		title := cell{Text: rd.title(model, rec), Link: model.path(rec.id())}
+		shown.Rows = append(shown.Rows, append([]cell{title}, rd.cells(model, rec, fields)...))
+	}
+	return shown, nil
 }
 
-// referring lists the records that point at one, such as an invoice's lines.
-func (o *office) referring(r *request, model, id string) ([]listing, error) {
-	shelves, err := o.shelves(r)
-	if err != nil {
-		return nil, err
-	}
+// referring lists the first page of the records that point at one. Of the model parts it lists
+// all that a plan covers, such as an invoice's lines.
+func (rd *reader) referring(model *readable, id, parts string) ([]listing, error) {
 	var listings []listing
-	for _, other := range shelves {
-		for i, field := range other.Fields {
-			if field.Kind != command.Ref || field.To != model {
+	for _, other := range rd.models {
+		query := search{paging: paging{Limit: rowsPerPage}}
+		if other.Name == parts {
+			query.Limit = command.MaxParts
+		}
+		for _, field := range other.Fields {
+			if field.To != model.Name {
 				continue
 			}
-			rest := other
-			rest.Fields = slices.Concat(other.Fields[:i], other.Fields[i+1:])
-			shown, err := o.list(r, rest, search{Filter: among(field.Name, id), paging: paging{Limit: rowsPerPage}})
+			query.Filter = []condition{where(field.Name, "eq", id)}
+			shown, err := rd.list(other, query, field)
 			if err != nil {
 				return nil, err
 			}
-			if len(shown.Rows) > 0 {
+			if shown.Total > query.Limit {
+				shown.Rest = recordsPath + "/" + other.Name + "?" + url.Values{"by": {field.Name}, "is": {id}}.Encode()
+			}
+			if shown.Total > 0 {
 				listings = append(listings, shown)
 			}
 		}
@@ -149,128 +203,22 @@ func (o *office) referring(r *request, model, id string) ([]listing, error) {
 }
 
 func (o *office) showRecord(r *request) error {
-	model, err := o.model(r, r.PathValue("model"))
-	if err != nil || uuid.Validate(r.PathValue("id")) != nil {
+	id := r.PathValue("id")
+	rd, model, err := o.pathModel(r)
+	if err != nil || uuid.Validate(id) != nil {
 		return cmp.Or[error](err, command.ErrNotFound)
 	}
-	records, err := o.recordsWith(r, model, r.PathValue("id"))
-	if err != nil || len(records) == 0 {
+	if err := rd.fetch(model, []string{id}, referenceDepth); err != nil || rd.known[id] == nil {
 		return cmp.Or[error](err, command.ErrNotFound)
 	}
-	rows, err := o.tabulate(r, model.Fields, records)
+	referring, err := rd.referring(model, id, "")
 	if err != nil {
 		return err
 	}
-	referring, err := o.referring(r, model.Name, rows[0].ID)
-	if err != nil {
-		return err
-	}
-	return o.show(r, recordPage, model.title(records[0]), struct {
-		Model     shelf
-		Row       tableRow
+	return o.show(r, recordPage, rd.title(model, rd.known[id]), struct {
+		Model     *readable
+		ID        string
+		Fields    []cell
 		Referring []listing
-	}{model, rows[0], referring})
-}
-
-func (o *office) recordsWith(r *request, model shelf, ids ...string) ([]record, error) {
-	return ask[[]record](o, r, model.Name+".list", search{Filter: among("id", ids...), paging: paging{Limit: rowsPerPage}})
-}
-
-// title names a record by its number, or else its first required text.
-func (s shelf) title(r record) string {
-	for _, f := range s.Fields {
-		if text := plain(r[f.Name]); f.Kind == command.Text && (f.Required || f.ReadOnly) && text != "" {
-			return text
-		}
-	}
-	return s.Label + " " + shortID(plain(r["id"]))
-}
-
-// shortID is an id's end: ids made close in time begin alike.
-func shortID(id string) string { return "…" + id[max(0, len(id)-8):] }
-
-type tableRow struct {
-	ID, ShortID string
-	Cells       []cell
-}
-
-// cell is one value as a page shows it. Empty text is an unset field.
-type cell struct {
-	Label, Text, Link string
-	Kind              command.Kind
-}
-
-func (c cell) Numeric() bool { return c.Kind == command.Number || c.Kind == command.Money }
-
-func (o *office) tabulate(r *request, fields []*command.Field, records []record) ([]tableRow, error) {
-	rows := make([]tableRow, len(records))
-	for i, rec := range records {
-		id := plain(rec["id"])
-		rows[i] = tableRow{ID: id, ShortID: shortID(id)}
-	}
-	for _, field := range fields {
-		titles, err := o.referenced(r, field, records)
-		if err != nil {
-			return nil, err
-		}
-		for i, rec := range records {
-			c := cell{Label: label(field.Name), Text: plain(rec[field.Name]), Kind: field.Kind}
-			if title, known := titles[c.Text]; known {
-				c.Label, c.Text, c.Link = strings.TrimSuffix(c.Label, " id"), title, recordsPath+"/"+field.To+"/"+c.Text
-			}
-			if at, err := time.Parse(time.RFC3339, c.Text); err == nil && field.Kind == command.DateTime {
-				c.Text = at.Format(time.DateTime + " UTC")
-			}
-			rows[i].Cells = append(rows[i].Cells, c)
-		}
-	}
-	return rows, nil
-}
-
-// referenced returns the titles of the records that a field points at, if the visitor may read them.
-func (o *office) referenced(r *request, field *command.Field, records []record) (map[string]string, error) {
-	titles := map[string]string{}
-	var ids []string
-	for _, rec := range records {
-		if id := plain(rec[field.Name]); field.Kind == command.Ref && id != "" {
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) == 0 {
-		return titles, nil
-	}
-	model, err := o.model(r, field.To)
-	if errors.Is(err, command.ErrNotFound) {
-		return titles, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	targets, err := o.recordsWith(r, model, ids...)
-	for _, target := range targets {
-		titles[plain(target["id"])] = model.title(target)
-	}
-	return titles, err
-}
-
-// label turns an identifier into words.
-func label(name string) string {
-	if amount, minor := strings.CutSuffix(name, "_minor"); minor {
-		name = amount + " (minor units)"
-	}
-	return strings.TrimSuffix(sentence(strings.ReplaceAll(name, "_", " ")), ".")
-}
-
-// plain is a JSON value as text; null is empty.
-func plain(value jsontext.Value) string {
-	var text string
-	switch {
-	case json.Unmarshal(value, &text) == nil:
-		return text
-	case value.Kind() == 't':
-		return "yes"
-	case value.Kind() == 'f':
-		return "no"
-	}
-	return string(value)
+	}{model, id, rd.cells(model, rd.known[id], model.Fields), referring})
 }

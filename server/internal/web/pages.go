@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,8 +25,9 @@ const contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self' data
 var files embed.FS
 
 var layout = template.Must(template.New("layout.html").Funcs(template.FuncMap{
-	"date":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-	"datetime": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+	"date":     formatDate,
+	"datetime": formatDateTime,
+	"abridge":  abridge,
 	"sentence": sentence,
 	"asset":    assetPath,
 	"formID":   rand.Text,
