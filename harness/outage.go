@@ -71,7 +71,8 @@ func unanswered(err error) *outage {
 	case errors.Is(err, mcp.ErrExited):
 		name, remedy = "The server exited", "Start the command by hand, in this folder and with these variables, and read its output."
 	case errors.Is(err, wire.ErrTimeout):
-		name, remedy = "The server does not answer", "Check that it is an MCP server on this transport. If it is slow to start, raise the time limit with --timeout."
+		name = "The server does not answer"
+		remedy = "Check that it is an MCP server on this transport. If it is slow to start, raise the time limit with --timeout."
 	case unknownHost:
 		name, remedy = "The server's name is not known", "Check the host in the address."
 	case untrusted:

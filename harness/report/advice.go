@@ -8,11 +8,11 @@ import (
 )
 
 // Advise gives each result its impact and each finding its usual fix. It takes out all advice to
-// use one of the flags that were given, which are named without their dashes.
-func (r *Report) Advise(given []string) {
+// use one of the unhelpful flags, such as those that were given. They are named without their dashes.
+func (r *Report) Advise(unhelpful []string) {
 	unsuitable := func(clause string) bool {
-		wasGiven := func(flag string) bool { return slices.Contains(given, strings.TrimPrefix(flag, "--")) }
-		return slices.ContainsFunc(flagName.FindAllString(clause, -1), wasGiven)
+		isUnhelpful := func(flag string) bool { return slices.Contains(unhelpful, strings.TrimPrefix(flag, "--")) }
+		return slices.ContainsFunc(flagName.FindAllString(clause, -1), isUnhelpful)
 	}
 	unsuitableAdvice := func(clause string) bool { return adviceStart.MatchString(clause) && unsuitable(clause) }
 	for i, tool := range r.Tools {

@@ -37,7 +37,9 @@ type reporting struct {
 	baseline report.Baseline
 	// oldBaseline is what the file of --write-baseline held before the run.
 	oldBaseline string
-	started     time.Time
+	// unhelpful names the flags that advice must not: they were given, or do not apply to the target.
+	unhelpful []string
+	started   time.Time
 }
 
 type reportFile struct {
@@ -161,6 +163,8 @@ func (f *reportFile) save(run *report.Report) error {
 	return nil
 }
 
+func (r *reporting) omitFromAdvice(flag *pflag.Flag) { r.unhelpful = append(r.unhelpful, flag.Name) }
+
 // finish is finishReport for a whole run that has nothing but results.
 func (r *reporting) finish(cmd *cobra.Command, target string, results []report.Result) error {
 	return r.finishReport(cmd, &report.Report{Target: target, Results: results})
@@ -170,9 +174,8 @@ func (r *reporting) finish(cmd *cobra.Command, target string, results []report.R
 func (r *reporting) finishReport(cmd *cobra.Command, run *report.Report) error {
 	r.stamp(run)
 	run.LeaveOut(r.skip)
-	var given []string
-	cmd.Flags().Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
-	run.Advise(given)
+	cmd.Flags().Visit(r.omitFromAdvice)
+	run.Advise(r.unhelpful)
 	err := r.writeBaseline(cmd.OutOrStdout(), run)
 	r.baseline.Apply(run)
 	for _, file := range r.files {

@@ -92,3 +92,8 @@ func TestRateLimitingIsOneLineOfTheSummary(t *testing.T) {
 	g.Expect(got).To(endWith(2, "The run proves too little"))
 	g.Expect(strings.Count(got.Output, "rate limiting")).To(Equal(1), got.Output)
 }
+
+func TestAdviceNamesNoFlagThatTheTargetWouldRefuse(t *testing.T) {
+	NewWithT(t).Expect(execute(t, "run", "--no-browser", "--only", "mcp.ping,mcp.progress.token", "--revision", "2025-11-25")).
+		To(And(endWith(0, "MUST mcp.progress.token"), HaveField("Output", Not(MatchRegexp(`--(slow-)?tool`)))))
+}

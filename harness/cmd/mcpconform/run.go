@@ -61,11 +61,11 @@ func runCommand() *cobra.Command {
 		switch {
 		case misuse != nil:
 		case len(program) > 0:
-			misuse = refuseFlags("a stdio server", httpFlags, referenceFlags)
+			misuse = r.refuse("a stdio server", httpFlags, referenceFlags)
 		case httpFlags.Changed("url"):
-			misuse = refuseFlags("a server given by --url", referenceFlags)
+			misuse = r.refuse("a server given by --url", referenceFlags)
 		default:
-			misuse, check = refuseFlags("the reference server; is --url missing?", httpFlags, commonFlags), r.checkReference
+			misuse, check = r.refuse("the reference server; is --url missing?", httpFlags, commonFlags), r.checkReference
 		}
 		ofServers := func(id string) bool { return !catalogue.Matches([]string{"client"}, id) }
 		if len(r.only) > 0 && !slices.ContainsFunc(r.only, ofServers) {
@@ -91,6 +91,14 @@ func (r *run) referenceFlags() *pflag.FlagSet {
 	flags.BoolVar(&r.stress, "stress", false, "also kill the reference server, take its database away and flood it")
 	flags.StringVar(&r.artifacts, "artifacts", "", "keep screenshots and traces of failed browser scenarios in this `folder`")
 	return flags
+}
+
+// refuse is refuseFlags, and also keeps the reports from advising those flags.
+func (r *run) refuse(target string, sets ...*pflag.FlagSet) error {
+	for _, flags := range sets {
+		flags.VisitAll(r.omitFromAdvice)
+	}
+	return refuseFlags(target, sets...)
 }
 
 func refuseFlags(target string, sets ...*pflag.FlagSet) (err error) {
