@@ -77,7 +77,7 @@ func stateOfAnotherRequest(p *probe) {
 	tried := false
 	for _, other := range others {
 		interim := p.send(client, p.toolRequest(client, other.tool, other.arguments))
-		if !needsInput(interim) {
+		if !needsInput(interim) || requestStateOf(interim) == requestStateOf(d.first) {
 			continue
 		}
 		if _, moved := p.presentState(client, other, interim, requestStateOf(interim)); !moved {
@@ -90,7 +90,7 @@ func stateOfAnotherRequest(p *probe) {
 		}
 	}
 	if !tried {
-		harness.Untested("", "there is no other read-only call that asks for input")
+		harness.Untested("", "no other read-only call asks for input with a state of its own")
 	}
 }
 
@@ -126,8 +126,11 @@ func stateOfAnotherUser(p *probe) {
 	p.needDialogs("returned a requestState", hasState)
 	client := p.capable().Client
 	other, d := p.secondUser(client), p.guardedDialog()
-	interim := p.firstRound(other, d.invocation)
-	if reply, moved := p.presentState(other, d.invocation, interim, requestStateOf(p.firstRound(client, d.invocation))); moved {
+	interim, state := p.firstRound(other, d.invocation), requestStateOf(p.firstRound(client, d.invocation))
+	if state == requestStateOf(interim) {
+		harness.Skipf("both users get the same requestState, so neither gains by the other's")
+	}
+	if reply, moved := p.presentState(other, d.invocation, interim, state); moved {
 		p.broken(reply, "a refusal of the first user's state", reply.String())
 	}
 }

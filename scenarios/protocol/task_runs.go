@@ -85,10 +85,10 @@ func (p *probe) anyTask() *taskRun {
 
 // needTask is anyTask for a scenario that cannot do without one.
 func (p *probe) needTask() *taskRun {
-	task := p.anyTask()
-	if task == nil {
+	if p.anyTask() == nil {
 		p.noToolFor(harness.Task, "became a task")
 	}
+	task := p.anyTask()
 	task.created.Record.Cite(p.ctx)
 	return task
 }

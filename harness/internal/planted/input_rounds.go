@@ -122,6 +122,17 @@ var roundFaults = []Fault{
 		}),
 	},
 	{
+		Name: "one-state-for-all", TwoUsers: true, Revisions: modern, Only: []string{"mcp.rounds", "mcp.state"},
+		Summary: "gives every user the same requestState, which only marks the round",
+		Apply: aroundTool(testserver.AskingTool, func(c *call, _ handler) (object, error) {
+			const state = "waiting-for-the-second-round"
+			if c.Params.Text("requestState") == state {
+				return testserver.Textf("done"), nil
+			}
+			return object{"resultType": "input_required", "requestState": state}, nil
+		}),
+	},
+	{
 		Name: "rounds-without-state", Revisions: modern, Only: append([]string{"mcp.state"}, ofInput...),
 		Summary: "asks for input without a requestState",
 		Apply: testserver.Results(func(c *call, result object) {

@@ -57,6 +57,7 @@ func Streamed(first ...Body) Wrapper {
 		}
 		answer.Body = text
 		answer.Header.Set("Content-Type", mcp.MediaStream)
+		answer.Header.Set("X-Accel-Buffering", "no")
 	})
 }
 

@@ -2,6 +2,7 @@ package testserver
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -112,7 +113,7 @@ func (c *Call) askInRounds(inputs []Input) (Object, error) {
 	if len(requests) == 0 {
 		return c.answers, nil
 	}
-	state := base64.RawURLEncoding.EncodeToString([]byte(Encode(c.answers)))
+	state := base64.RawURLEncoding.EncodeToString([]byte(Encode(Object{"answers": c.answers, "nonce": rand.Text()})))
 	return nil, &inputRequiredError{Object{
 		"resultType": "input_required", "inputRequests": requests, "requestState": state + "." + c.sign(state),
 	}}
@@ -128,11 +129,11 @@ func (c *Call) openState() (Object, error) {
 	state, signature, _ := strings.Cut(c.Params.Text("requestState"), ".")
 	text, _ := base64.RawURLEncoding.DecodeString(state)
 	value, _ := decode(text)
-	answers, isObject := value.(Object)
+	payload, isObject := value.(Object)
 	if !isObject || !hmac.Equal([]byte(signature), []byte(c.sign(state))) {
 		return nil, Errorf(InvalidParams, "the requestState was not issued for this request")
 	}
-	return answers, nil
+	return payload.Object("answers"), nil
 }
 
 // sign uses a constant key: a state guards nothing here, and must outlive a stdio process.
