@@ -69,7 +69,7 @@ func (p *probe) skipAfterCancelFailure() {
 
 func cancelRace(p *probe) {
 	p.listening()
-	c, callable := p.firstCall(func(c call) bool { return c.tool.Annotations.ReadOnlyHint && c.took < slowEnough })
+	c, callable := p.firstCall(func(c call) bool { return c.tool.Annotations.ReadOnlyHint && c.took < slowEnough && !bulky(c.reply) })
 	client := p.expendable()
 	request := func() *mcp.Request {
 		if callable {

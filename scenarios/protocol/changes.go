@@ -78,7 +78,7 @@ func changesAnnounced(p *probe) {
 // toolsUnchanged compares the first page of tools with that from the start of the run.
 func (p *probe) toolsUnchanged() {
 	held := p.listening()
-	before := namesIn("tools", held.control)
+	before := held.toolNames
 	reply := p.send(held.client, p.ordinary(held.client))
 	// An entry may move to another page without any change of the list.
 	paged := shape.Member(reply.Result, "nextCursor") != nil

@@ -14,8 +14,9 @@ type listening struct {
 	client *mcp.Client
 	// latency is how long an ordinary request took before any stream was open.
 	latency time.Duration
-	// control answers the ordinary request that followed the opening. It is nil if none did.
-	control *mcp.Reply
+	// control answers the ordinary request that followed the opening. Of a result, only toolNames is kept.
+	control   *mcp.Reply
+	toolNames string
 	// blocked means that requests got no answer until the streams were closed again.
 	blocked bool
 	streams []*pending
@@ -67,6 +68,9 @@ func (p *probe) openStreams(client *mcp.Client) listening {
 		if !served(held.control) {
 			break
 		}
+	}
+	if held.toolNames = namesIn("tools", held.control); served(held.control) {
+		held.control = &mcp.Reply{Message: mcp.Message{Result: []byte("{}")}, Record: held.control.Record}
 	}
 	return held
 }

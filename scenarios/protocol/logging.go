@@ -118,7 +118,7 @@ func (p *probe) quickestWith(suits func(*mcp.Event) bool) (quickest call, found 
 	calls := p.calls()
 	log := p.traffic()
 	for _, c := range calls {
-		if c.succeeded() && (!found || c.took < quickest.took) && log.during(c.reply).first(suits) != nil {
+		if c.succeeded() && !bulky(c.reply) && (!found || c.took < quickest.took) && log.during(c.reply).first(suits) != nil {
 			quickest, found = c, true
 		}
 	}

@@ -62,14 +62,12 @@ func (p *probe) atOnce(requests []overlap) []overlap {
 }
 
 func (p *probe) threeAtOnce() []overlap {
-	return memo(p, "three at once", func() []overlap {
-		client := p.shared()
-		var requests []overlap
-		for _, method := range p.harmlessMethods(3) {
-			requests = append(requests, overlap{client: client, request: client.Request(method, nil)})
-		}
-		return p.atOnce(requests)
-	})
+	client := p.shared()
+	var requests []overlap
+	for _, method := range p.harmlessMethods(3) {
+		requests = append(requests, overlap{client: client, request: client.Request(method, nil)})
+	}
+	return p.atOnce(requests)
 }
 
 // mixedUp returns a request that got the answer to another one, and the method of that.

@@ -16,6 +16,17 @@ const (
 	tooSlow    = 5 * time.Second
 )
 
+// bulkySize is the size of an answer above which its call is not repeated unless the user named the tool for a role.
+const bulkySize = 1 << 20
+
+func bulky(reply *mcp.Reply) bool {
+	size := 0
+	for _, message := range reply.Messages {
+		size += len(message.Raw)
+	}
+	return size > bulkySize
+}
+
 const nameASlowTool = "name one with --slow-tool NAME='{…}'"
 
 // slowTool is a tool that runs long enough to be cancelled. Of one that the user named, only tool and arguments are known.
@@ -33,7 +44,7 @@ func (p *probe) slowTool() (slow slowTool, found bool) {
 	calls, log := p.calls(), p.traffic()
 	reports := false
 	for _, c := range calls {
-		if own := c.took - latency; !c.tool.Annotations.ReadOnlyHint || !c.succeeded() || own < slowEnough || own > tooSlow {
+		if own := c.took - latency; !c.tool.Annotations.ReadOnlyHint || !c.succeeded() || bulky(c.reply) || own < slowEnough || own > tooSlow {
 			continue
 		}
 		also := log.during(c.reply).first(isProgress) != nil

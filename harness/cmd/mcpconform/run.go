@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -116,6 +117,8 @@ func (r *run) checkForeign(cmd *cobra.Command, program []string) error {
 	if r.maxTime < 0 {
 		return errors.New("--max-time may not be below zero")
 	}
+	// Left alone, the collector lets the heap grow to twice what the largest answers need.
+	debug.SetMemoryLimit(160 << 20)
 	r.foreign.waiting = r.progress.waiting
 	expected, err := r.foreign.project.expectations(cmd.Flags(), &r.log.Secrets)
 	if err != nil {
