@@ -36,7 +36,7 @@ func Pattern(pattern string) (refused string) {
 			legal = depth > 0
 			depth--
 		case len(token) == 1:
-			legal = !strings.Contains("[]{}", token)
+			legal = !strings.ContainsAny(token, "[]{}")
 		case token[0] == '[':
 			if part := inClass(strings.TrimPrefix(token[1:len(token)-1], "^")); part != "" {
 				return part
