@@ -42,12 +42,12 @@ type person struct {
 	consent, forged string
 }
 
-// act takes the next action that the page offers. Its error may be no more than a navigation
-// that came in between.
+// act takes the next action that the page offers, or waits for the rest of the page. Its error may
+// be no more than a navigation that came in between.
 func (p *person) act(hops int) (acted bool, err error) {
-	// A page that is still being parsed may show its button before its boxes.
+	// A page that is still being parsed may show its button before its boxes, or look like a dead end.
 	if state, err := p.page.Evaluate("document.readyState"); err != nil || state == "loading" {
-		return false, err
+		return err == nil, err
 	}
 	for i, step := range p.Steps.Steps {
 		if target := p.page.Locator(step.selector()).First(); shows(target) && p.first(fmt.Sprint("step ", i)) {
