@@ -1,11 +1,14 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/clients/wire"
 )
 
 // connections is what a Door keeps of the connections made through it.
@@ -14,6 +17,8 @@ type connections struct {
 	// kept are those that last until the run ends, beside the shared ones.
 	kept   []*mcp.Client
 	spares mcp.Spares
+	// firstHandshake is how long the first accepted one took, with the start of the server on stdio.
+	firstHandshake time.Duration
 }
 
 // Traffic returns the ordered log of every connection made through the door.
@@ -30,7 +35,11 @@ func (d *Door) DialKept(ctx context.Context, revision mcp.Revision) *mcp.Client 
 func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
 	config := mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true}
 	if d.Transport == Stdio {
-		config.Command, config.Spares = d.target.Command, &d.spares
+		config.Command = d.target.Command
+		// Copies that start side by side would push a slow starter over the time limit.
+		if d.firstHandshake > 0 && d.firstHandshake < cmp.Or(config.Command.Timeout, wire.DefaultTimeout)/5 {
+			config.Spares = &d.spares
+		}
 		return config, nil
 	}
 	token, err := d.target.bearer(ctx)

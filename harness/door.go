@@ -144,7 +144,11 @@ func (d *Door) open(ctx context.Context, revision mcp.Revision) (*mcp.Client, er
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
+	started := time.Now()
 	client, err := d.handshake(ctx, config)
+	if err == nil && d.firstHandshake == 0 {
+		d.firstHandshake = time.Since(started)
+	}
 	if d.Transport == HTTP && inDoubt(err) {
 		client, err = d.secondOpinion(ctx, config, err)
 	}
@@ -174,10 +178,9 @@ func (d *Door) secondOpinion(ctx context.Context, config mcp.Config, first error
 // handshake does not wait long for server/discover on stdio, which a legacy server may simply ignore.
 func (d *Door) handshake(ctx context.Context, config mcp.Config) (*mcp.Client, error) {
 	if d.Transport == Stdio && config.Revision.Modern() {
-		started := time.Now()
 		if legacy, err := d.open(ctx, mcp.Rev20251125); err == nil && legacy != nil {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, 5*time.Second+2*time.Since(started), wire.ErrTimeout)
+			ctx, cancel = context.WithTimeoutCause(ctx, 5*time.Second+3*d.firstHandshake, wire.ErrTimeout)
 			defer cancel()
 		}
 	}

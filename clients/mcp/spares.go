@@ -10,7 +10,6 @@ const spareCount = 2
 type Spares struct {
 	mu      sync.Mutex
 	waiting []*Process
-	taken   int
 }
 
 // take returns a started process. A nil receiver starts one then and there.
@@ -21,8 +20,7 @@ func (s *Spares) take(command *Command) (*Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	process, err := s.next(command)
-	// The first copy starts alone, since a launcher may be installing the server. A short run needs no spares.
-	for s.taken++; err == nil && s.taken > 1 && len(s.waiting) < spareCount; {
+	for err == nil && len(s.waiting) < spareCount {
 		spare, failure := start(command)
 		if failure != nil {
 			break
@@ -54,5 +52,5 @@ func (s *Spares) Close() {
 		stopping.Go(spare.stop)
 	}
 	stopping.Wait()
-	s.waiting, s.taken = nil, 0
+	s.waiting = nil
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/catalogue"
+	"example.com/mcpconform/harness/report"
 )
 
 // traffic is a part of the ordered log of one revision on one transport.
@@ -32,13 +33,22 @@ func (s *suite) watch(id, title string, rule judge, sources ...func(*probe)) {
 			}
 			p.steps()
 			if rule(p, p.traffic()) == 0 {
-				harness.Skipf("the server sent nothing that this rule is about")
+				p.skipUnseen()
 			}
 			if p.door.Traffic().Full(p.revision) {
 				harness.Note("the run had more messages than are kept, so the last were not looked at")
 			}
 		})
 	})
+}
+
+// skipUnseen ends a rule whose subject never appeared. A tool that was not called might have sent it.
+func (p *probe) skipUnseen() {
+	const reason = "the server sent nothing that this rule is about"
+	if slices.ContainsFunc(p.target.ToolUses(), func(use report.ToolUse) bool { return use.Outcome == report.ToolLeftOut }) {
+		harness.Untested("name the tools that were left out with --tool", reason+", but not every tool was called")
+	}
+	harness.Skipf(reason)
 }
 
 // late declares a scenario that runs after the ordinary probes, to judge what was started earlier.
