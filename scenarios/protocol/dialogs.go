@@ -193,8 +193,12 @@ func (p *probe) mayAsk() []invocation {
 	if !p.declares("tools") {
 		return nil
 	}
+	session := client.SessionID
 	// Some servers list a tool only for a client that can answer it.
 	listed := toolsOn(p.toolPages(client.Client))
+	if client.SessionID != session && !p.listening().blocked {
+		client.listen(context.Background()) // The session had ended, and its GET stream with it.
+	}
 	var tools []invocation
 	if asking, found := p.askingTool(listed); found {
 		tools = append(tools, asking)

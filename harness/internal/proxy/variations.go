@@ -41,11 +41,12 @@ var addExtra = Set(Object{"nested": []any{1, "two", nil}}, "com.example/extra")
 // Streamed sends each successful answer as an event stream, after the given messages.
 // On stdio those are lines.
 func Streamed(first ...Body) Wrapper {
+	var streams atomic.Int64
 	return After(MCPPath, func(r *Request, answer *Response) {
 		if answer.Status != http.StatusOK || len(answer.Body) == 0 {
 			return
 		}
-		text, format := Body(": open\n\nid: 0\ndata:\n\n"), "event: message\ndata: %s\n\n"
+		text, format := Body(fmt.Sprintf(": open\n\nid: %d\ndata:\n\n", streams.Add(1))), "event: message\ndata: %s\n\n"
 		if r.Stdio {
 			text, format = nil, "%s\n"
 		}
