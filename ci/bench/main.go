@@ -27,12 +27,12 @@ type effort struct {
 	sessions, sessionRounds int
 	starts                  int
 	records, cards          int
-	growthCalls             int
+	growthCalls, runs       int
 }
 
 var (
-	full  = effort{rounds: 20, turn: 250 * time.Millisecond, sessions: 1000, sessionRounds: 3, starts: 31, records: 1_000_000, cards: 100_000, growthCalls: 100}
-	quick = effort{rounds: 1, turn: 100 * time.Millisecond, sessions: 25, sessionRounds: 1, starts: 1, records: 1000, cards: 1000, growthCalls: 1}
+	full  = effort{rounds: 20, turn: 250 * time.Millisecond, sessions: 1000, sessionRounds: 3, starts: 31, records: 1_000_000, cards: 100_000, growthCalls: 100, runs: 7}
+	quick = effort{rounds: 1, turn: 100 * time.Millisecond, sessions: 25, sessionRounds: 1, starts: 1, records: 1000, cards: 1000, growthCalls: 1, runs: 1}
 )
 
 // part is one table.
@@ -44,6 +44,7 @@ type part struct {
 var parts = []part{
 	{"call", (*lab).calls}, {"list", (*lab).lists}, {"sessions", (*lab).sessionMemory}, {"stdio", (*lab).stdioStart},
 	{"records", (*lab).recordGrowth}, {"cards", (*lab).cardGrowth},
+	{"runs", (*lab).wholeRuns},
 }
 
 func main() {

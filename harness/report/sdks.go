@@ -34,6 +34,8 @@ var sdkDefaults = []sdkDefault{
 	{"mcp.tasks.ignored", "", "A call with `task` gets -32603 from TypeScript SDK 1.32 by default, and `isError` from FastMCP 3.1."},
 	{"mcp.capability.respected", "", "In FastMCP 3.1, `ctx.elicit` does not look at the client's capabilities."},
 	{"mcp.rounds.declared", "", "Go SDK 1.8 sends a handler's input requests without looking at the client's capabilities."},
+	{"oauth.dcr.response", "", "Python SDK 1.28 leaves out `client_secret_expires_at` by default. Set `client_secret_expiry_seconds`."},
+	{"oauth.rs.invalid-token", "", "TypeScript SDK 1.32 sends 500 when the verifier throws a plain error. Throw `InvalidTokenError`."},
 	{"compat.http.accept", "http", "By default, TypeScript SDK 1.32 and 2.6 and FastMCP 3.1 send 406, and Go SDK 1.8 sends 400. " +
 		"With `json_response=True`, FastMCP serves `application/json`, though still not `*/*`."},
 }
