@@ -29,6 +29,8 @@ type verdict struct {
 	Targets []string      `toml:"targets"`
 	// Wire is what was seen without mcpconform.
 	Wire string `toml:"wire"`
+	// Race marks a fault of the server that shows only in some runs. A pass is then right too.
+	Race bool `toml:"race"`
 }
 
 func load() ([]target, []verdict, error) {
@@ -61,7 +63,7 @@ func compare(name string, verdicts []verdict, results []report.Result) error {
 		if !slices.Contains(v.Targets, name) {
 			continue
 		}
-		if got := gravest[v.ID]; got.Status != v.Status {
+		if got := gravest[v.ID]; got.Status != v.Status && (!v.Race || got.Status != report.Pass) {
 			faults = append(faults, fmt.Errorf("  %s: confirmed as %s, got %s", v.ID, v.Status, describe(got)))
 		}
 		delete(gravest, v.ID)
@@ -96,7 +98,11 @@ func targetTable(targets []target) string {
 func verdictTable(verdicts []verdict) string {
 	rows := [][]string{{"Requirement", "Verdict", "Servers", "On the wire"}}
 	for _, v := range verdicts {
-		rows = append(rows, []string{"`" + v.ID + "`", string(v.Status), strings.Join(v.Targets, ", "), v.Wire})
+		status := string(v.Status)
+		if v.Race {
+			status += ", in some runs"
+		}
+		rows = append(rows, []string{"`" + v.ID + "`", status, strings.Join(v.Targets, ", "), v.Wire})
 	}
 	return manual.Table(rows)
 }
