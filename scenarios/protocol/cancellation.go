@@ -137,6 +137,14 @@ func survivesCancellation(p *probe) {
 	p.skipAfterCancelFailure()
 	run := p.needSlowCalls()
 	p.requireSurvival(run, "a running call of "+run.tool.Name+" was cancelled")
+	p.needCancelledInTime(run)
+}
+
+// needCancelledInTime ends the scenario if the call that was to be cancelled had its response by then.
+func (p *probe) needCancelledInTime(run *slowCalls) {
+	if response := p.about(run.cancelled).first(isResponse); response != nil && response.Time.Before(run.cancellingAt) {
+		harness.Untested(nameASlowTool, "%s had ended when it was cancelled", run.tool.Name)
+	}
 }
 
 func survivesHangingUp(p *probe) {
@@ -145,6 +153,7 @@ func survivesHangingUp(p *probe) {
 	if reply, err := p.finished(run.bystander); reply.Raw == nil && !errors.Is(err, wire.ErrTimeout) {
 		p.broken(reply, "a response to the call beside the one that was cancelled", describeEnd(reply, err))
 	}
+	p.needCancelledInTime(run)
 }
 
 // outlasted returns when the bystander was answered. It ends the scenario unless that was well after the cancellation.
@@ -169,12 +178,11 @@ func cancellationHonoured(p *probe) {
 		harness.Skipf("without a session, a notification cannot name a request")
 	}
 	_, _ = p.waitUntil(p.outlasted(run).Add(briefly), run.cancelled.Wait)
+	p.needCancelledInTime(run)
 	log := p.about(run.cancelled)
 	want := "no response to the cancelled call of " + run.tool.Name
 	switch response := log.first(isResponse); {
 	case response == nil:
-	case response.Time.Before(run.cancellingAt):
-		harness.Untested(nameASlowTool, "%s had ended when it was cancelled", run.tool.Name)
 	case p.overHTTP() && !response.Stream.HasEvents():
 		harness.Skipf("the server answers %s with JSON, and such an answer cannot be left out", run.tool.Name)
 	case stoppedEarly(response):
