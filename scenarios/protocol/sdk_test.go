@@ -67,25 +67,27 @@ func check(t *testing.T, target *harness.Target, only ...string) map[report.Stat
 // The findings are those in docs/checking.md. Any other is a false alarm, or a change in the SDK.
 func TestTheOfficialSDKGetsItsKnownFindingsAndNoOthers(t *testing.T) {
 	p := newPeer(t)
+	everywhere := []string{"mcp.tools.malformed-call", "mcp.log.bad-level", "compat.tools.annotations"}
 	for name, test := range map[string]struct {
 		target     *harness.Target
 		fail, warn []string
 	}{
 		"stateful": {
 			p.target(t),
-			[]string{"mcp.http.origin"}, []string{"mcp.rpc.unknown-method", "mcp.tools.malformed-call", "mcp.session.missing", "compat.session.lost", "compat.http.accept"},
+			[]string{"mcp.http.origin"}, []string{"mcp.rpc.unknown-method", "mcp.session.missing", "compat.session.lost", "compat.http.accept"},
 		},
 		"stateless": {
 			p.target(t, "-stateless"),
-			[]string{"mcp.http.origin", "mcp.header.base64"}, []string{"mcp.rpc.unknown-method", "mcp.tools.malformed-call", "compat.http.accept"},
+			[]string{"mcp.http.origin", "mcp.header.base64"}, []string{"mcp.rpc.unknown-method", "mcp.sse.unbuffered", "compat.http.accept"},
 		},
-		"stdio": {p.stdio(), []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed", "mcp.tools.malformed-call"}},
+		"stdio": {p.stdio(), []string{"mcp.rpc.batch"}, []string{"mcp.rpc.malformed"}},
 	} {
 		g, ids := NewWithT(t), check(t, test.target)
 		g.Expect(ids[report.Error]).To(BeEmpty(), name)
 		g.Expect(ids[report.Fail]).To(ConsistOf(test.fail), name)
 		// Whether the SDK answers before it sees the end of its input is a race.
-		g.Expect(slices.DeleteFunc(ids[report.Warn], func(id string) bool { return id == "compat.stdio.pipe" })).To(ConsistOf(test.warn), name)
+		warnings := slices.DeleteFunc(ids[report.Warn], func(id string) bool { return id == "compat.stdio.pipe" })
+		g.Expect(warnings).To(ConsistOf(slices.Concat(everywhere, test.warn)), name)
 		g.Expect(ids[report.Pass]).To(ContainElements("mcp.tools.bad-input", "mcp.tools.output-schema", "mcp.tools.text-copy"), name)
 	}
 	NewWithT(t).Expect(p.writes()).To(BeEmpty(), "calls of a tool that is not read-only")
