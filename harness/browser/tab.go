@@ -216,7 +216,7 @@ func (t *Tab) press(within playwright.Locator, name string) {
 }
 
 // aimAt returns a click that does not wait for the page that an earlier one has asked for, as
-// Playwright's own do.
+// a locator's does.
 func (t *Tab) aimAt(button playwright.Locator) (click func()) {
 	t.check(button.Hover())
 	box, err := button.BoundingBox()

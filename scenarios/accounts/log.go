@@ -3,6 +3,8 @@ package accounts
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,5 +64,17 @@ func securityLog(stage *product.Stage) {
 		for _, secret := range append(app.recovery, somePassword, person.Token, text(created, "token"), app.secret, mfaToken) {
 			Expect(strings.Contains(written, secret)).To(BeFalse(), "a secret is in a log")
 		}
+	})
+
+	It("is not shown to an e-mail account that shares its name with another account", harness.Checks("obop.office.access"), func(ctx SpecContext) {
+		d, address := shared(stage), newName()+"@example.com"
+		v := d.newVisitor()
+		v.open(ctx, "/office/security/log")
+		v.submit(ctx, "/office/sign-in/email", url.Values{"email": {address}})
+		code := regexp.MustCompile(`\b\d{8}\b`).FindString(d.Mailbox.To(address)[0].Body)
+		Expect(v.submit(ctx, "/office/sign-in/email/code", url.Values{"code": {code}})).To(beAt("/office/security/log"))
+
+		Expect(d.post(ctx, d.person(ctx, adminGroup).Token, "/users", object{"username": address})).To(succeed())
+		Expect(v.open(ctx, "/office/security/log")).To(And(read("Two accounts have this name"), Not(read("user_create"))))
 	})
 }

@@ -73,6 +73,16 @@ func accountPlans(stage *product.Stage) {
 		Expect(d.approve(ctx, d.settleIn(ctx, name, otherPassword), proposal)).To(product.BeOK())
 	})
 
+	It("cannot ask for a password to be made, as a person can", checks, func(ctx SpecContext) {
+		d, name := shared(stage), newName()
+		agent, input := d.agent(ctx, adminGroup), object{"id": name, "make_password": true}
+		Expect(d.call(ctx, agent.Token, "user_account.add", input)).To(product.BeRefused("bad_request", "unknown argument"))
+
+		input["must_change_password"] = false
+		made, _ := product.Value[object](d.call(ctx, agent.Owner.Token, "user_account.add", input))["temporary_password"].(string)
+		Expect(ok[object](d.login(ctx, name, made))).To(HaveKeyWithValue("password_change_required", true))
+	})
+
 	It("lets the approver set a password that the agent never sees", checks, func(ctx SpecContext) {
 		d := shared(stage)
 		agent, name := d.agent(ctx, adminGroup), newName()

@@ -21,5 +21,7 @@ func Illustrate(stage *product.Stage, journal *walkthrough.Journal) {
 		t.connectedApps()
 		t.approvals()
 		t.strangers()
+		t.doubleClicks()
+		t.office()
 	})
 }
