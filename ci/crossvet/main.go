@@ -1,14 +1,17 @@
 // Command crossvet type-checks the module for other operating systems, and runs the analyzers of
-// `go vet` on it. Unlike `GOOS=… go vet`, it compiles no dependency, which would take minutes.
+// `go vet` on the files that Linux does not build. Unlike `GOOS=… go vet`, it compiles no
+// dependency, which would take minutes.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/build"
 	"go/parser"
 	"go/token"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -89,10 +92,20 @@ func analyze(loaded []*packages.Package) (faults []string, err error) {
 	for _, action := range graph.Roots {
 		err = errors.Join(err, action.Err)
 		for _, found := range action.Diagnostics {
-			faults = append(faults, fmt.Sprintf("%s: %s", action.Package.Fset.Position(found.Pos), found.Message))
+			if at := action.Package.Fset.Position(found.Pos); !builtOnLinux(at.Filename) {
+				faults = append(faults, fmt.Sprintf("%s: %s", at, found.Message))
+			}
 		}
 	}
 	return faults, err
+}
+
+// builtOnLinux reports whether golangci-lint sees the file, with the project's own settings and exceptions.
+func builtOnLinux(path string) bool {
+	linux := build.Default
+	linux.GOOS = "linux"
+	matches, _ := linux.MatchFile(filepath.Split(path)) // The file has just been read.
+	return matches
 }
 
 // readsDependencies reports whether an analyzer, such as printf, needs the bodies that were left out.

@@ -11,12 +11,12 @@ import (
 func parsed(t *testing.T, member, value string) *Snapshot {
 	members := map[string]string{"capabilities": "{}", "tools": "{}", "prompts": "{}", "resourceTemplates": "{}"}
 	members[member] = strings.ReplaceAll(value, "'", `"`)
-	text := `{"mcpconformSnapshot":1,"revision":"2025-11-25"`
+	text := []byte(`{"mcpconformSnapshot":1,"revision":"2025-11-25"`)
 	for name, value := range members {
-		text += fmt.Sprintf(",%q:%s", name, value)
+		text = fmt.Appendf(text, ",%q:%s", name, value)
 	}
-	s, err := Parse([]byte(text + "}"))
-	NewWithT(t).Expect(err).NotTo(HaveOccurred(), text)
+	s, err := Parse(append(text, '}'))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), string(text))
 	return s
 }
 
@@ -106,11 +106,11 @@ func TestChangesOfAnInputThatAreNoMatterOfDegree(t *testing.T) {
 
 func TestReferencesThatMultiplyEndAsUnclassified(t *testing.T) {
 	schema := func(leaf string) string {
-		definitions := `'d40':` + leaf
+		definitions := []byte(`'d40':` + leaf)
 		for i := range 40 {
-			definitions += fmt.Sprintf(`,'d%d':{'allOf':[{'$ref':'#/$defs/d%d'},{'$ref':'#/$defs/d%[2]d'}]}`, i, i+1)
+			definitions = fmt.Appendf(definitions, `,'d%d':{'allOf':[{'$ref':'#/$defs/d%d'},{'$ref':'#/$defs/d%[2]d'}]}`, i, i+1)
 		}
-		return `{'$ref':'#/$defs/d20','$defs':{` + definitions + `}}`
+		return `{'$ref':'#/$defs/d20','$defs':{` + string(definitions) + `}}`
 	}
 	NewWithT(t).Expect(diffOf(t, "inputSchema", schema(`{'type':'null'}`), schema(`{'type':'string'}`))).To(HaveEach(HaveField("Kind", Unclassified)))
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -127,9 +128,7 @@ func listedProperties(keywords object) object {
 		all[name] = keywords["additionalProperties"]
 	}
 	properties, _ := keywords["properties"].(object)
-	for name, schema := range properties {
-		all[name] = schema
-	}
+	maps.Copy(all, properties)
 	return all
 }
 
