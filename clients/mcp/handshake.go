@@ -47,7 +47,7 @@ func (c *Client) Handshake(ctx context.Context) error {
 }
 
 // negotiate tries 2026-07-28 and falls back on any refusal, since legacy servers agree on no one
-// error code, unless the server names only modern revisions.
+// error code, unless the error shows the server to be modern.
 func (c *Client) negotiate(ctx context.Context) error {
 	probeCtx := ctx
 	if c.Process != nil {
@@ -59,10 +59,16 @@ func (c *Client) negotiate(ctx context.Context) error {
 	err := c.discover(probeCtx)
 	refused, isRefusal := errors.AsType[*RefusedError](err)
 	silent := c.Process != nil && errors.Is(err, wire.ErrTimeout)
-	if !silent && (!isRefusal || refused.Reply.Status == http.StatusUnauthorized || refused.Reply.Error.ModernOnly()) {
+	if !silent && (!isRefusal || refused.Reply.Status == http.StatusUnauthorized || refused.Reply.rulesOutLegacy()) {
 		return err
 	}
 	return c.initialize(ctx, Rev20251125, Rev20250618, Rev20250326)
+}
+
+// rulesOutLegacy reports whether a refusal names only modern revisions, or is a 400 that only a modern server sends.
+func (r *Reply) rulesOutLegacy() bool {
+	correction := r.Error != nil && (r.Error.Code == CodeHeaderMismatch || r.Error.Code == CodeMissingCapability)
+	return r.Error.ModernOnly() || correction && r.Status == http.StatusBadRequest
 }
 
 func (c *Client) discover(ctx context.Context) error {

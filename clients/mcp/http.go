@@ -175,7 +175,7 @@ func (r *answerReader) resumable(err error) bool {
 	call.mu.Lock()
 	defer call.mu.Unlock()
 	waiting := !call.over && !call.cancelled && len(call.awaited) > 0 && !slices.ContainsFunc(call.reply.Messages, Message.IsResponse)
-	return err == nil && waiting && r.lastID != "" && !call.lasting()
+	return err == nil && waiting && r.lastID != "" && !call.lasting() && !call.client.Revision.Modern()
 }
 
 // read takes events until the stream ends, or for a moment beyond the end of the call.

@@ -58,7 +58,8 @@ func eraOnStdio(j *judge) {
 	probe, fallback := lines[0].in(mcp.Rev20260728), lines.calling("initialize").first(always)
 	switch waited := j.now().Sub(probe.Started); {
 	case probe.RPC != "server/discover":
-		if j.Revision.Modern() {
+		// A modern request in its place is a finding of client.stdio.probe.
+		if j.Revision.Modern() && !lines[0].revision.Modern() {
 			j.warn("server/discover first", probe.RPC, probe)
 		}
 	case fallback != nil:

@@ -55,12 +55,7 @@ func accept(j *judge) {
 		if e.Method != http.MethodPost || e.RPC == "" && e.ID == nil {
 			continue
 		}
-		header := strings.Join(e.RequestHeader.Values("Accept"), ", ")
-		var listed []string
-		for part := range strings.SplitSeq(header, ",") {
-			mediaType, _, _ := mime.ParseMediaType(part)
-			listed = append(listed, mediaType)
-		}
+		header, listed := e.accepted()
 		both := slices.Contains(listed, mcp.MediaJSON) && slices.Contains(listed, mcp.MediaStream)
 		if !both && slices.Contains(listed, "*/*") {
 			j.warn(want, header, e)
@@ -68,4 +63,14 @@ func accept(j *judge) {
 			j.expect(both, want, cmp.Or(header, e.label()+" without the header"), e)
 		}
 	}
+}
+
+// accepted returns the Accept header, and the media types in it.
+func (e *exchange) accepted() (header string, listed []string) {
+	header = strings.Join(e.RequestHeader.Values("Accept"), ", ")
+	for part := range strings.SplitSeq(header, ",") {
+		mediaType, _, _ := mime.ParseMediaType(part)
+		listed = append(listed, mediaType)
+	}
+	return header, listed
 }

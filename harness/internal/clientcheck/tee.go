@@ -39,7 +39,7 @@ func (t *tee) Flush() {
 }
 
 // lineEnds lets a situation frame its events in any legal way.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", bom+"data:", "data:")
 
 func (t *tee) recordEvents(text []byte) {
 	for _, raw := range t.splitter.Add([]byte(lineEnds.Replace(string(text)))) {

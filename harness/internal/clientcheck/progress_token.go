@@ -1,0 +1,42 @@
+package clientcheck
+
+import (
+	"example.com/mcpconform/harness/internal/proxy"
+)
+
+var _ = define(Check{
+	ID:         "client.progress.token",
+	Situations: []*Situation{twoAtOnce}, Everywhere: true,
+	Judge:    progressTokens,
+	Untested: inapplicable("the client did not ask for progress on two requests at once"),
+	Sandbox:  &Hint{Text: "In one session, ask for progress on two calls at the same time.", ByHand: true},
+	Flaws: []Flaw{
+		{Name: "one-progress-token", Summary: "gives every call the same progress token", Wrap: withProgressToken("progress")},
+		{Name: "fractional-progress-token", Summary: "uses a fraction as a progress token", Wrap: withProgressToken(0.5)},
+	},
+})
+
+func withProgressToken[T string | float64](token T) proxy.Wrapper {
+	return onMethod("tools/call", func(r *proxy.Request) { r.Body = r.Body.With(token, "params", "_meta", "progressToken") })
+}
+
+func progressTokens(j *judge) {
+	var running messages
+	for _, m := range j.log.sent() {
+		token := m.Param("_meta", "progressToken")
+		if !m.IsRequest() || token == nil {
+			continue
+		}
+		if !validID.Match(token) {
+			j.broken("a string or an integer as progressToken", string(token), m.exchange)
+		}
+		running = running.where(func(earlier *message) bool { return earlier.response != nil && earlier.response.place > m.place })
+		for _, earlier := range running {
+			if session := m.exchange.session(); session == earlier.exchange.session() && (j.Whole || session != "") {
+				distinct := string(earlier.Param("_meta", "progressToken")) != string(token)
+				j.expect(distinct, "a token of its own for each running request", string(token)+" twice", m.exchange, earlier.exchange)
+			}
+		}
+		running = append(running, m)
+	}
+}
