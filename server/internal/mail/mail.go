@@ -4,6 +4,7 @@ package mail
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	netmail "net/mail"
@@ -64,19 +65,27 @@ func smtpOptions(address string) (host string, options []gomail.Option, err erro
 		return "", nil, malformed
 	}
 	options = []gomail.Option{gomail.WithPort(int(port)), gomail.WithTimeout(timeout)}
-	login := gomail.SMTPAuthAutoDiscover
+	user := server.User.Username()
 	ip, _ := netip.ParseAddr(host)
+	local := host == "localhost" || ip.IsLoopback()
 	switch {
 	case server.Scheme == "smtps":
 		options = append(options, gomail.WithSSL())
-	case host == "localhost" || ip.IsLoopback():
-		options, login = append(options, gomail.WithTLSPolicy(gomail.NoTLS)), gomail.SMTPAuthPlainNoEnc
-	default:
+	case !local:
 		options = append(options, gomail.WithTLSPolicy(gomail.TLSMandatory))
+	case user == "":
+		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
+	default:
+		// A local relay may offer AUTH only after STARTTLS, and seldom has a certificate for localhost.
+		unverified := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // Plain text would do on loopback.
+		options = append(options, gomail.WithTLSPolicy(gomail.TLSOpportunistic), gomail.WithTLSConfig(unverified))
 	}
-	if user := server.User.Username(); user != "" {
+	if user != "" {
+		// The connection is encrypted or local by now, so the password itself is sent where the relay
+		// takes it. Relays advertise mechanisms such as CRAM-MD5 that their hashed passwords cannot serve.
+		login := gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc)
 		password, _ := server.User.Password()
-		options = append(options, gomail.WithSMTPAuth(login), gomail.WithUsername(user), gomail.WithPassword(password))
+		options = append(options, login, gomail.WithUsername(user), gomail.WithPassword(password))
 	}
 	return host, options, nil
 }

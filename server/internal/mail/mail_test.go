@@ -30,9 +30,13 @@ type inbox struct {
 	conn     *smtp.Conn
 }
 
-func (*inbox) AuthMechanisms() []string { return []string{sasl.Plain} }
+// AuthMechanisms names one that does not work, as relays with hashed passwords do.
+func (*inbox) AuthMechanisms() []string { return []string{"CRAM-MD5", sasl.Plain} }
 
-func (i *inbox) Auth(string) (sasl.Server, error) {
+func (i *inbox) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism != sasl.Plain {
+		return nil, smtp.ErrAuthUnknownMechanism
+	}
 	return sasl.NewPlainServer(func(_, user, password string) error {
 		if i.envelope = user; password != "p@ss" {
 			return errors.New("wrong password")
@@ -83,7 +87,7 @@ var trusted = sync.OnceValue(func() *tls.Config {
 func startServer(t *testing.T, security string) (address string, received chan string) {
 	received = make(chan string, 1)
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return &inbox{received: received, conn: conn}, nil }))
-	server.AllowInsecureAuth = true
+	server.AllowInsecureAuth = security == "plain"
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -132,6 +136,19 @@ func TestSMTP(t *testing.T) {
 func TestSMTPS(t *testing.T) {
 	address, received := startServer(t, "tls")
 	send, err := SMTP("smtps://obop:p%40ss@"+address, "", time.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := send(t.Context(), "learner@example.com", "Your code", ""); err != nil {
+		t.Fatal(err)
+	}
+	wantAll(t, <-received, "obop from obop@localhost to learner@example.com over TLS")
+}
+
+func TestALocalRelayMayOfferAUTHOnlyAfterSTARTTLS(t *testing.T) {
+	address, received := startServer(t, "starttls")
+	// Its certificate does not have this name.
+	send, err := SMTP("smtp://obop:p%40ss@"+strings.Replace(address, "127.0.0.1", "localhost", 1), "", time.Now)
 	if err != nil {
 		t.Fatal(err)
 	}
