@@ -35,7 +35,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
-      test: [CMD, pg_isready, -h, 127.0.0.1]
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, postgres]
       interval: 2s
       retries: 30
 
