@@ -17,14 +17,20 @@ import (
 	"example.com/mcpconform/server/internal/store/storetest"
 )
 
-// openWithAgent returns a server, and the token of an agent that holds groups.
-func openWithAgent(tb testing.TB, config server.Config, groups ...string) (*server.Server, string) {
+func open(tb testing.TB, config server.Config) *server.Server {
 	tb.Helper()
 	srv, err := server.New(tb.Context(), config)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = srv.Close() })
+	return srv
+}
+
+// openWithAgent returns a server, and the token of an agent that holds groups.
+func openWithAgent(tb testing.TB, config server.Config, groups ...string) (*server.Server, string) {
+	tb.Helper()
+	srv := open(tb, config)
 	if err := srv.CreateAccount(tb.Context(), server.Account{Name: "owner", Groups: groups, Password: "nobody signs in with it"}); err != nil {
 		tb.Fatal(err)
 	}

@@ -12,12 +12,14 @@ import (
 
 // ServeHTTP serves MCP, OAuth, REST and the pages.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, room := s.answers.Begin(r.Context())
+	defer room.End()
 	if s.config.RequestTimeout > 0 {
-		ctx, cancel := context.WithTimeout(r.Context(), s.config.RequestTimeout)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.config.RequestTimeout)
 		defer cancel()
-		r = r.WithContext(ctx)
 	}
-	r = s.site.Enter(r)
+	r = s.site.Enter(r.WithContext(ctx))
 	defer site.Leave(r)
 	logging := s.log.Enabled(r.Context(), slog.LevelInfo)
 	if !logging && s.metrics == nil {

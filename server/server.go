@@ -21,6 +21,7 @@ type Server struct {
 	db      *store.DB
 	key     *secret.Key
 	limiter *limits.Limiter
+	answers limits.Answers
 	mux     *http.ServeMux
 	// sweeps delete what has expired.
 	sweeps []func(context.Context) error

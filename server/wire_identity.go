@@ -24,6 +24,6 @@ func (s *Server) wireIdentity(context.Context) error {
 		bearer, err := s.identity.Authenticate(ctx, token, "")
 		return bearer.Caller, bearer.Limit, err
 	}
-	s.sweeps = append(s.sweeps, s.identity.Sweep, s.signin.Sweep)
+	s.sweeps = append(s.sweeps, s.identity.WriteUses, s.identity.Sweep, s.signin.Sweep)
 	return nil
 }

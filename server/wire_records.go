@@ -15,12 +15,12 @@ type recordParts struct {
 	logs     *records.Service
 }
 
-func (s *Server) wireRecords(context.Context) error {
+func (s *Server) wireRecords(ctx context.Context) error {
 	service := records.New(records.Config{
 		DB: s.db, Key: s.key, Now: s.now, Limiter: s.limiter, BulkPerMinute: s.config.BulkPerMinute,
 	})
 	s.records = modules.New(s.db, service)
 	s.audit, s.security, s.logs = service.Audit, service.Security, service
 	s.sweeps = append(s.sweeps, service.Sweep)
-	return nil
+	return s.records.RepairStates(ctx)
 }

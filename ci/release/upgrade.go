@@ -120,6 +120,10 @@ func (left *state) useMask(ctx context.Context, s *server) error {
 		return err
 	}
 	client.SessionID = left.session
+	again, err := tool[[]party](ctx, client, "party__list", mcp.Object{"limit": 1})
+	if err != nil || len(again) != 1 || again[0] != left.party {
+		return errors.Join(fmt.Errorf("the session saw %v, and now sees %v", left.party, again), err)
+	}
 	twin, err := tool[party](ctx, client, "party__create", mcp.Object{"name": left.party.Name})
 	if err != nil || client.SessionID != left.session {
 		return errors.Join(errors.New("the session or its mask is lost"), err)

@@ -98,7 +98,9 @@ type Task struct {
 	// Stored is the input that a plan keeps: masks restored, passwords hashed.
 	// Nil means Call.Input.
 	Stored jsontext.Value
-	Run    func(ctx context.Context) (Result, error)
+	// Scans marks a read whose time may grow with the data. It runs when it is the caller's turn.
+	Scans bool
+	Run   func(ctx context.Context) (Result, error)
 }
 
 // Proposal describes what a task would do, for the person who decides.
@@ -151,6 +153,14 @@ type Record struct {
 	// Editions has, for each personal field that was rewritten, the revision that last did so.
 	// A mask belongs to one edition. It lines up with Values, and is nil if there is none.
 	Editions []jsontext.Value
+}
+
+// Size is the bytes of the record's values.
+func (r Record) Size() (size int) {
+	for _, v := range r.Values {
+		size += len(v)
+	}
+	return size
 }
 
 // Shape says how a result's records are laid out.

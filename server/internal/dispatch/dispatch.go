@@ -4,11 +4,13 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/server/internal/command"
+	"example.com/mcpconform/server/internal/limits"
 	"example.com/mcpconform/server/internal/masking"
 	"example.com/mcpconform/server/internal/store"
 )
@@ -29,11 +31,13 @@ type Dispatcher struct {
 	options Options
 	fixed   []*command.Command
 	views   atomic.Pointer[views]
+	turns   *limits.Turns
 }
 
 // New returns a dispatcher that knows the modules' commands and obop.meta.
 func New(options Options) *Dispatcher {
-	d := &Dispatcher{options: options}
+	// Half of the connections stay free for the reads that an index answers at once.
+	d := &Dispatcher{options: options, turns: limits.NewTurns(options.DB.Readers() / 2)}
 	d.Add(d.metaCommand())
 	return d
 }
@@ -55,6 +59,15 @@ type Request struct {
 
 // Call runs a command, or proposes it. A forbidden command is command.ErrNotFound, like an unknown one.
 func (d *Dispatcher) Call(ctx context.Context, request Request) (command.Outcome, error) {
+	outcome, err := d.call(ctx, request)
+	if errors.Is(err, command.ErrCatalogueChanged) {
+		request.Caller.CatalogueVersion = 0 // whichever is current
+		return d.call(ctx, request)
+	}
+	return outcome, err
+}
+
+func (d *Dispatcher) call(ctx context.Context, request Request) (command.Outcome, error) {
 	view, err := d.View(ctx, request.Caller)
 	if err != nil {
 		return command.Outcome{}, err
@@ -114,12 +127,36 @@ func (d *Dispatcher) carryOut(ctx context.Context, cmd *command.Command, call co
 	if err != nil {
 		return command.Outcome{}, err
 	}
-	return d.options.Vaults.Show(ctx, call.Caller, vault, result)
+	return d.show(ctx, call.Caller, vault, result)
+}
+
+// show masks and encodes a result, if there is room for it. A page has taken its room row by row.
+func (d *Dispatcher) show(ctx context.Context, caller command.Caller, vault masking.Vault, result command.Result) (command.Outcome, error) {
+	if result.Shape == command.OneRecord && len(result.Records) > 0 {
+		if err := limits.Grow(ctx, caller.CredentialID, result.Records[0].Size()); err != nil {
+			return command.Outcome{}, err
+		}
+	}
+	outcome, err := d.options.Vaults.Show(ctx, caller, vault, result)
+	if err == nil && result.Model == nil {
+		err = limits.Grow(ctx, caller.CredentialID, len(outcome.Value))
+	}
+	return outcome, err
+}
+
+func (d *Dispatcher) runInTurn(ctx context.Context, caller command.Caller, task command.Task) (result command.Result, err error) {
+	if !task.Scans {
+		return task.Run(ctx)
+	}
+	if refusal := d.turns.Take(ctx, caller.CredentialID, func() { result, err = task.Run(ctx) }); refusal != nil {
+		return result, refusal
+	}
+	return result, err
 }
 
 // Run carries out a task that needs no approval, or has it, and audits its writes.
 func (d *Dispatcher) Run(ctx context.Context, cmd *command.Command, call command.Call, task command.Task) (command.Result, error) {
-	result, err := task.Run(ctx)
+	result, err := d.runInTurn(ctx, call.Caller, task)
 	if err != nil || len(result.Writes) == 0 {
 		return result, err
 	}

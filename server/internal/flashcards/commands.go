@@ -49,7 +49,7 @@ func (s *Service) sqlTools() []*command.Command {
 			"Example: SELECT card_id, front_text FROM cards WHERE tags OVERLAP ('spanish') AND MATCH('dog'). The guide sql_dialect has the rest.",
 		InputSchema:  command.Schema(SQLSchema),
 		OutputSchema: output(sqlOutput + "rowCount,totalRowCount:integer limit,offset:integer? rowsTruncated,hasMore:boolean"),
-		Prepare:      prepare(invalidRequest, s.query),
+		Prepare:      scanning(prepare(invalidRequest, s.query)),
 	}, {
 		ID: "sql_execute", Title: "Change flashcards with SQL", Destructive: true,
 		Description: "Create, edit or delete cards and decks with INSERT, UPDATE or DELETE: at most 100 rows a statement and 50 statements, all or nothing. " +

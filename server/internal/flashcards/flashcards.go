@@ -92,6 +92,15 @@ func withoutArguments(run action) func(context.Context, command.Call) (command.T
 	return prepare(invalidRequest, func(struct{}) (action, error) { return run, nil })
 }
 
+// scanning marks a command that may read all of a workspace.
+func scanning(prepare func(context.Context, command.Call) (command.Task, error)) func(context.Context, command.Call) (command.Task, error) {
+	return func(ctx context.Context, call command.Call) (command.Task, error) {
+		task, err := prepare(ctx, call)
+		task.Scans = true
+		return task, err
+	}
+}
+
 // checkID brings an id that was given into lower case.
 func checkID(name string, id *string) error {
 	if id == nil {

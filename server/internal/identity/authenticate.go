@@ -11,9 +11,6 @@ import (
 	"example.com/mcpconform/server/internal/store"
 )
 
-// touchEvery is how stale a credential's last use may be, so that a warm read writes nothing.
-const touchEvery = time.Minute
-
 // ErrUnauthorized answers alike for a token that is unknown, expired, revoked or suspended.
 var ErrUnauthorized = command.Refuse(http.StatusUnauthorized, "unauthorized", "invalid token")
 
@@ -93,15 +90,6 @@ func (s *Service) Authenticate(ctx context.Context, token, mcpSessionID string) 
 		s.touch(ctx, caller.CredentialID, now)
 	}
 	return bearer, nil
-}
-
-// touch notes a use. A database that cannot be written still serves reads.
-func (s *Service) touch(ctx context.Context, credentialID string, now int64) {
-	_, err := s.DB.Exec(ctx, "UPDATE credentials SET last_used_at = $2 WHERE id = $1 AND COALESCE(last_used_at, 0) <= $3",
-		credentialID, now, now-touchEvery.Milliseconds())
-	if err != nil && ctx.Err() == nil {
-		s.Log.WarnContext(ctx, "noting a credential's last use", "error", err)
-	}
 }
 
 // CallerOf returns a credential's caller as it is now, or ErrUnauthorized.

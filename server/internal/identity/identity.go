@@ -27,6 +27,8 @@ type Service struct {
 
 	Passwords           password.Hasher
 	RequireMFAForAdmins bool
+
+	uses unwrittenUses
 }
 
 // DeclaredGroups lists every group that can be held or delegated.

@@ -1,4 +1,5 @@
-// Package limits counts requests in the database, so that every process enforces one limit.
+// Package limits keeps one caller from taking what others need. Requests are counted in the
+// database, so that every process enforces one rate. Turns and Answers share out a process.
 package limits
 
 import (
@@ -25,17 +26,24 @@ type Limiter struct {
 	leases map[string]*lease
 }
 
-// lease is allowance that this process took from a window and has not spent yet.
-type lease struct {
-	mu sync.Mutex
-	block
+// window is a row of rate_windows.
+type window struct {
+	used int
+	ends time.Time
 }
 
+// block is allowance taken from a window.
 type block struct {
 	left int
-	// last is set when the window has nothing beyond this block.
-	last bool
-	ends time.Time
+	// beyond is what the window had after this block.
+	beyond int
+	ends   time.Time
+}
+
+// last returns as much of the last size events as rate allows.
+func (w window) last(size int, rate Rate) block {
+	beyond := rate.Count - w.used
+	return block{left: min(size, max(0, beyond+size)), beyond: max(0, beyond), ends: w.ends}
 }
 
 // New returns a limiter.
@@ -50,11 +58,15 @@ func (l *Limiter) Take(ctx context.Context, name string, rate Rate) (time.Durati
 		return 0, nil
 	}
 	now := l.now()
-	taken, err := l.take(ctx, name, rate, 1, now)
-	if err != nil || taken.left > 0 {
+	var counted window
+	err := l.db.Write(ctx, func(ctx context.Context) (err error) {
+		counted, err = l.count(ctx, name, 1, now, now.Add(rate.Window))
+		return err
+	})
+	if err != nil || counted.used <= rate.Count {
 		return 0, err
 	}
-	return taken.ends.Sub(now), nil
+	return counted.ends.Sub(now), nil
 }
 
 // Return takes back one event that Take has allowed.
@@ -63,73 +75,27 @@ func (l *Limiter) Return(ctx context.Context, name string) error {
 	return err
 }
 
-// TakeLeased is Take for hot paths, outside transactions. It draws on the database in blocks of
-// a sixtieth of the rate, so each further process can strand that much, and none exceeds it.
-func (l *Limiter) TakeLeased(ctx context.Context, name string, rate Rate) (time.Duration, error) {
-	if rate.Count == 0 {
-		return 0, nil
-	}
-	held := l.lease(name)
-	held.mu.Lock()
-	defer held.mu.Unlock()
-	now := l.now()
-	if !now.Before(held.ends) || held.left == 0 && !held.last {
-		taken, err := l.take(ctx, name, rate, max(1, rate.Count/60), now)
-		if err != nil {
-			return 0, err
-		}
-		held.block = taken
-	}
-	if held.left == 0 {
-		return held.ends.Sub(now), nil
-	}
-	held.left--
-	return 0, nil
-}
-
-func (l *Limiter) lease(name string) *lease {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	held := l.leases[name]
-	if held == nil {
-		held = &lease{}
-		l.leases[name] = held
-	}
-	return held
-}
-
-func (l *Limiter) take(ctx context.Context, name string, rate Rate, size int, now time.Time) (block, error) {
+// count adds events to the open window, or to a new one that closes at ends.
+func (l *Limiter) count(ctx context.Context, name string, events int, now, ends time.Time) (window, error) {
 	var used int
-	var ends int64
-	err := l.db.Write(ctx, func(ctx context.Context) error {
-		return l.db.QueryRow(ctx, `
-			INSERT INTO rate_windows AS w (name, used, ends_at) VALUES ($1, $2, $3)
-			ON CONFLICT (name) DO UPDATE SET
-				used = CASE WHEN w.ends_at <= $4 THEN $2 ELSE w.used + $2 END,
-				ends_at = CASE WHEN w.ends_at <= $4 THEN $3 ELSE w.ends_at END
-			RETURNING used, ends_at`,
-			name, size, now.Add(rate.Window).UnixMilli(), now.UnixMilli()).Scan(&used, &ends)
-	})
+	var endsAt int64
+	err := l.db.QueryRow(ctx, `
+		INSERT INTO rate_windows AS w (name, used, ends_at) VALUES ($1, $2, $3)
+		ON CONFLICT (name) DO UPDATE SET
+			used = CASE WHEN w.ends_at <= $4 THEN $2 ELSE w.used + $2 END,
+			ends_at = CASE WHEN w.ends_at <= $4 THEN $3 ELSE w.ends_at END
+		RETURNING used, ends_at`,
+		name, events, ends.UnixMilli(), now.UnixMilli()).Scan(&used, &endsAt)
 	if err != nil {
-		return block{}, fmt.Errorf("counting a request: %w", err)
+		return window{}, fmt.Errorf("counting a request: %w", err)
 	}
-	before := used - size
-	return block{left: min(size, max(0, rate.Count-before)), last: used >= rate.Count, ends: time.UnixMilli(ends)}, nil
+	return window{used, time.UnixMilli(endsAt)}, nil
 }
 
 // Sweep forgets windows that have closed.
 func (l *Limiter) Sweep(ctx context.Context) error {
 	now := l.now()
-	l.mu.Lock()
-	for name, held := range l.leases {
-		if held.mu.TryLock() {
-			if !now.Before(held.ends) {
-				delete(l.leases, name)
-			}
-			held.mu.Unlock()
-		}
-	}
-	l.mu.Unlock()
+	l.forgetLeases(now)
 	_, err := l.db.Exec(ctx, "DELETE FROM rate_windows WHERE ends_at <= $1", now.UnixMilli())
 	return err
 }

@@ -1,7 +1,9 @@
 package masking
 
 import (
+	"bytes"
 	"context"
+	"encoding/hex"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,8 +15,11 @@ import (
 	"example.com/mcpconform/server/internal/store"
 )
 
-// batch is how many masks one statement reads or writes.
-const batch = 100
+// What one row holds: restoring a mask opens all of its run. A longer value has a run to itself.
+const (
+	maxRunMasks = 100
+	maxRunBytes = 16 << 10
+)
 
 // mask is a value that needs a token.
 type mask struct {
@@ -25,6 +30,10 @@ type mask struct {
 }
 
 func (m *mask) value() jsontext.Value { return m.record.Values[m.position] }
+
+func (m *mask) setNumber(number int64) {
+	m.token = Label(m.field) + "_" + strconv.FormatInt(number, 10)
+}
 
 // appendIdentity names one edition of one field of one record. An equal value elsewhere, or written
 // again, gets another token, so an agent that writes a guess learns nothing from the token.
@@ -40,11 +49,17 @@ func (m *mask) appendIdentity(out []byte) []byte {
 // sought is a mask that the cache does not know, with its name in the database.
 type sought struct {
 	*mask
-	fingerprint string
+	fingerprint fingerprint
 }
 
-func (v *Vaults) seek(m *mask) sought {
-	return sought{m, v.key.Fingerprint(m.appendIdentity(make([]byte, 0, 256)))}
+func (v *Vaults) seek(masks ...*mask) []sought {
+	wanted, fingerprintOf := make([]sought, len(masks)), v.key.Fingerprinter()
+	var identity []byte
+	for i, m := range masks {
+		identity = m.appendIdentity(identity[:0])
+		wanted[i] = sought{m, fingerprintOf(identity)}
+	}
+	return wanted
 }
 
 // Label is how the tokens of a field begin.
@@ -57,61 +72,40 @@ func (v *Vaults) assign(ctx context.Context, caller command.Caller, vault Vault,
 	if len(uncached) == 0 {
 		return nil
 	}
-	wanted := make([]sought, len(uncached))
-	for i, m := range uncached {
-		wanted[i] = v.seek(m)
-	}
-	missing, expiresAt, err := v.find(ctx, id, now.UnixMilli(), wanted)
-	if err == nil && len(missing) > 0 {
-		err = v.db.Write(ctx, func(ctx context.Context) error {
-			if err := v.db.Lock(ctx, "masks "+caller.CredentialID); err != nil {
-				return err
-			}
-			// Another request may have added some of them before the lock was ours.
-			if missing, expiresAt, err = v.find(ctx, id, now.UnixMilli(), wanted); err != nil || len(missing) == 0 {
-				return err
-			}
-			expiresAt = vault.expiry(now)
-			if err := v.makeRoom(ctx, caller, vault, now.UnixMilli(), expiresAt, missing); err != nil {
-				return err
-			}
-			return v.issue(ctx, caller, id, missing)
+	found, err := v.find(ctx, id, now.UnixMilli(), v.seek(uncached...))
+	if err == nil && len(found.missing) > 0 {
+		before := found
+		err = v.db.Write(ctx, func(ctx context.Context) (err error) {
+			found, err = v.complete(ctx, caller, vault, before, vault.expiry(now))
+			return err
 		})
 	}
 	if err != nil {
 		return err
 	}
-	store.AfterCommit(ctx, func() { v.known.add(id, now.UnixMilli(), expiresAt, uncached) })
+	store.AfterCommit(ctx, func() {
+		v.indexes.add(found, v.now().UnixMilli())
+		v.known.add(id, now.UnixMilli(), found.expiresAt, uncached)
+	})
 	return nil
 }
 
-// find reads the tokens that the vault has, and returns the masks that it has none for.
-func (v *Vaults) find(ctx context.Context, vaultID string, now int64, masks []sought) (missing []sought, expiresAt int64, err error) {
-	for chunk := range slices.Chunk(masks, batch) {
-		args := store.Args{vaultID, now}
-		places := make([]string, len(chunk))
-		for i, m := range chunk {
-			places[i] = args.Add(m.fingerprint)
-		}
-		tokens := map[string]string{}
-		if err := v.db.Each(ctx, `
-			SELECT m.fingerprint, m.token, v.expires_at FROM vaults v JOIN masks m ON m.vault_id = v.id
-			WHERE v.id = $1 AND v.expires_at > $2 AND m.fingerprint IN (`+strings.Join(places, ",")+`)`,
-			args, func(row store.Scanner) error {
-				var fingerprint, token string
-				err := row.Scan(&fingerprint, &token, &expiresAt)
-				tokens[fingerprint] = token
-				return err
-			}); err != nil {
-			return nil, 0, err
-		}
-		for _, m := range chunk {
-			if m.token = tokens[m.fingerprint]; m.token == "" {
-				missing = append(missing, m)
-			}
-		}
+// complete issues the masks that l misses.
+func (v *Vaults) complete(ctx context.Context, caller command.Caller, vault Vault, l lookup, expiresAt int64) (lookup, error) {
+	if err := v.db.Lock(ctx, "masks "+caller.CredentialID); err != nil {
+		return l, err
 	}
-	return missing, expiresAt, nil
+	// Another request may have added some of them before the lock was ours.
+	l, err := v.catchUp(ctx, l)
+	if err != nil || len(l.missing) == 0 {
+		return l, err
+	}
+	if err := v.makeRoom(ctx, caller, vault, l.now, expiresAt, l.missing); err != nil {
+		return l, err
+	}
+	runs, err := v.issue(ctx, caller, l.vaultID, l.missing)
+	l.runs, l.missing, l.expiresAt = slices.Concat(l.runs, runs), nil, expiresAt
+	return l, err
 }
 
 // makeRoom creates or prolongs the vault, and refuses to fill it beyond its limits.
@@ -120,9 +114,9 @@ func (v *Vaults) makeRoom(ctx context.Context, caller command.Caller, vault Vaul
 	if _, err := v.db.Exec(ctx, "DELETE FROM vaults WHERE id = $1 AND expires_at <= $2", id, now); err != nil {
 		return err
 	}
-	count, bytes := len(masks), 0
+	count, size := len(masks), 0
 	for _, m := range masks {
-		bytes += len(m.value())
+		size += len(m.value())
 	}
 	err := v.db.QueryRow(ctx, `
 		INSERT INTO vaults AS v (id, credential_id, session_hash, masks, bytes, expires_at)
@@ -130,11 +124,11 @@ func (v *Vaults) makeRoom(ctx context.Context, caller command.Caller, vault Vaul
 		WHERE $3 = '' OR EXISTS (SELECT 1 FROM mcp_sessions WHERE hash = $3)
 		ON CONFLICT (id) DO UPDATE SET masks = v.masks + $4, bytes = v.bytes + $5, expires_at = $6
 		RETURNING masks, bytes`,
-		id, caller.CredentialID, vault.session, count, bytes, expiresAt).Scan(&count, &bytes)
+		id, caller.CredentialID, vault.session, count, size, expiresAt).Scan(&count, &size)
 	if store.IsMissing(err) {
 		return command.BadRequest("the session ended during this call, which changed nothing: start a new session")
 	}
-	if err == nil && (count > maxMasks || bytes > maxBytes) {
+	if err == nil && (count > maxMasks || size > maxBytes) {
 		full := command.Refuse(http.StatusConflict, "vault_full",
 			"a vault holds at most %d masks and %d MiB of masked values; this call changed nothing", maxMasks, maxBytes>>20)
 		full.Hint = "Ask for fewer records, or start a new session. Without a session, the vault empties 24 hours after its last new mask."
@@ -144,26 +138,48 @@ func (v *Vaults) makeRoom(ctx context.Context, caller command.Caller, vault Vaul
 }
 
 // issue numbers the masks, going on from the credential's count, and stores them.
-func (v *Vaults) issue(ctx context.Context, caller command.Caller, vaultID string, masks []sought) error {
+func (v *Vaults) issue(ctx context.Context, caller command.Caller, vaultID string, masks []sought) ([]run, error) {
 	var last int64
 	if err := v.db.QueryRow(ctx, `
 		INSERT INTO mask_counters AS c (credential_id, issued) VALUES ($1, $2)
 		ON CONFLICT (credential_id) DO UPDATE SET issued = c.issued + $2
 		RETURNING issued`, caller.CredentialID, len(masks)).Scan(&last); err != nil {
-		return err
+		return nil, err
 	}
-	number := last - int64(len(masks))
-	for chunk := range slices.Chunk(masks, batch) {
-		args, rows := store.Args{vaultID}, make([]string, len(chunk))
-		for i, m := range chunk {
-			number++
-			m.token = Label(m.field) + "_" + strconv.FormatInt(number, 10)
-			sealed := v.key.Seal(sealedAt(vaultID, m.token), m.value())
-			rows[i] = "($1," + args.Add(m.fingerprint, m.token, sealed) + ")"
+	var runs []run
+	for len(masks) > 0 {
+		length := runLength(masks)
+		stored, err := v.storeRun(ctx, vaultID, last-int64(len(masks))+1, masks[:length])
+		if err != nil {
+			return nil, err
 		}
-		if _, err := v.db.Exec(ctx, "INSERT INTO masks (vault_id, fingerprint, token, sealed) VALUES "+strings.Join(rows, ","), args...); err != nil {
-			return err
+		runs, masks = append(runs, stored), masks[length:]
+	}
+	return runs, nil
+}
+
+// runLength is how many of the first masks go into one row.
+func runLength(masks []sought) int {
+	size := 0
+	for i, m := range masks {
+		if size += len(m.value()); i == maxRunMasks || i > 0 && size > maxRunBytes {
+			return i
 		}
 	}
-	return nil
+	return len(masks)
+}
+
+func (v *Vaults) storeRun(ctx context.Context, vaultID string, first int64, masks []sought) (run, error) {
+	r := run{first, make([]fingerprint, len(masks))}
+	digits, tokens, values := make([]byte, 0, 32*len(masks)), make([]string, len(masks)), make([][]byte, len(masks))
+	for i, m := range masks {
+		m.setNumber(first + int64(i))
+		r.fingerprints[i], tokens[i], values[i] = m.fingerprint, m.token, m.value()
+		digits = hex.AppendEncode(digits, m.fingerprint[:])
+	}
+	// The values are JSON scalars, in which a line feed is escaped.
+	sealed := v.key.Seal(sealedAt(vaultID, tokens[0]), bytes.Join(values, []byte("\n")))
+	_, err := v.db.Exec(ctx, "INSERT INTO mask_runs (vault_id, first_number, fingerprints, tokens, sealed) VALUES ($1, $2, $3, $4, $5)",
+		vaultID, first, string(digits), strings.Join(tokens, " "), sealed)
+	return r, err
 }

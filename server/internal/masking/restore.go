@@ -1,9 +1,13 @@
 package masking
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,11 +28,7 @@ func (v *Vaults) Restore(
 	if !ok || !caller.IsAgent() {
 		return nil, nil
 	}
-	id := vault.id(caller)
-	var sealed []byte
-	err := v.db.QueryRow(ctx, `
-		SELECT m.sealed FROM vaults v JOIN masks m ON m.vault_id = v.id
-		WHERE v.id = $1 AND v.expires_at > $2 AND m.token = $3`, id, v.now().UnixMilli(), token).Scan(&sealed)
+	restored, err := v.open(ctx, vault.id(caller), token)
 	masked := field.AccessFor(caller) == command.Masked
 	switch {
 	case store.IsMissing(err) && masked:
@@ -42,7 +42,33 @@ func (v *Vaults) Restore(
 	case !masked:
 		return nil, command.BadRequest("%s cannot take the mask %s: the field is not masked, so the value would show", field.Name, token)
 	}
-	return v.key.Open(sealedAt(id, token), sealed)
+	return restored, nil
+}
+
+// open returns the value behind token, or store.ErrNoRows.
+func (v *Vaults) open(ctx context.Context, vaultID, token string) (jsontext.Value, error) {
+	number, err := strconv.ParseInt(token[strings.LastIndexByte(token, '_')+1:], 10, 64)
+	if err != nil {
+		return nil, store.ErrNoRows
+	}
+	var joined string
+	var sealed []byte
+	if err := v.db.QueryRow(ctx, `
+		SELECT r.tokens, r.sealed FROM vaults v JOIN mask_runs r ON r.vault_id = v.id
+		WHERE v.id = $1 AND v.expires_at > $2 AND r.first_number <= $3 ORDER BY r.first_number DESC LIMIT 1`,
+		vaultID, v.now().UnixMilli(), number).Scan(&joined, &sealed); err != nil {
+		return nil, err
+	}
+	tokens := strings.Fields(joined)
+	position := slices.Index(tokens, token)
+	if position < 0 {
+		return nil, store.ErrNoRows
+	}
+	values, err := v.key.Open(sealedAt(vaultID, tokens[0]), sealed)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.Clone(bytes.Split(values, []byte("\n"))[position]), nil
 }
 
 // Echoes reports whether sent is the token that the vault has for the field as record now holds it.
@@ -54,8 +80,11 @@ func (v *Vaults) Echoes(
 	if !ok {
 		return false, nil
 	}
-	current := v.seek(&mask{record: &record, field: field, position: position})
-	_, _, err := v.find(ctx, vault.id(caller), v.now().UnixMilli(), []sought{current})
+	current := &mask{record: &record, field: field, position: position}
+	found, err := v.find(ctx, vault.id(caller), v.now().UnixMilli(), v.seek(current))
+	if err == nil {
+		store.AfterCommit(ctx, func() { v.indexes.add(found, v.now().UnixMilli()) })
+	}
 	return current.token == token, err
 }
 

@@ -58,10 +58,29 @@ func masksIn(result command.Result, access []command.Access) []mask {
 	return masks
 }
 
+// encodedSize errs on the large side: growing a large answer would hold it twice.
+func encodedSize(result command.Result, access []command.Access) int {
+	const frame, numberDigits = 64, 12
+	size := frame * (1 + len(result.Records))
+	for i, field := range result.Model.Fields {
+		member := len(`,"":null`) + len(field.Name)
+		switch access[i] {
+		case command.Masked:
+			size += len(result.Records) * (member + len(field.Name) + numberDigits)
+		case command.Clear:
+			for _, record := range result.Records {
+				size += member + len(record.Values[i])
+			}
+		case command.Denied:
+		}
+	}
+	return size
+}
+
 // encode writes the records by hand, because their values are JSON already. Ids, field
 // names and tokens consist of characters that need no escaping.
 func encode(result command.Result, access []command.Access, masks []mask) jsontext.Value {
-	out := make([]byte, 0, 64+len(result.Records)*(48+32*len(access)))
+	out := make([]byte, 0, encodedSize(result, access))
 	switch result.Shape {
 	case command.RecordSearch:
 		out = append(out, `{"rows":[`...)

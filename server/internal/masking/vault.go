@@ -61,10 +61,12 @@ func (v Vault) expiry(now time.Time) int64 {
 
 // Vaults keeps every vault in the database, sealed.
 type Vaults struct {
-	db    *store.DB
-	key   *secret.Key
-	now   func() time.Time
-	known cache
+	db  *store.DB
+	key *secret.Key
+	now func() time.Time
+	// known answers a repeated read. indexes are asked for what it lacks.
+	known   cache
+	indexes indexes
 }
 
 // New returns the vaults of a database.
@@ -90,5 +92,5 @@ func (v *Vaults) Sweep(ctx context.Context) error {
 	return err
 }
 
-// sealedAt names the place of a mask's value for the sealing key.
+// sealedAt names the place of a run's values for the sealing key, by its first token.
 func sealedAt(vaultID, token string) string { return "mask " + vaultID + " " + token }

@@ -60,7 +60,7 @@ func TestAMaskIsSealedAndLeavesWithItsProcess(t *testing.T) {
 		g, vaults, ctx, vault := NewWithT(t), newVaults(t, db), t.Context(), ProcessVault()
 		g.Expect(vaults.Show(ctx, agent, vault, named("a private name"))).To(shownAs("NAME_1"))
 		var sealed []byte
-		stored := db.QueryRow(ctx, "SELECT sealed FROM masks")
+		stored := db.QueryRow(ctx, "SELECT sealed FROM mask_runs")
 		g.Expect(stored.Scan(&sealed)).To(Succeed())
 		g.Expect(string(sealed)).NotTo(ContainSubstring("private"))
 

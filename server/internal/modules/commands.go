@@ -79,7 +79,7 @@ func (r *Registry) prepareInstall(_ context.Context, call command.Call) (command
 func (r *Registry) install(ctx context.Context, previous, m *manifest.Manifest, text string) error {
 	if previous != nil {
 		for _, old := range previous.Models {
-			if err := r.records.Upgrade(ctx, old, m.Model(old.Name)); err != nil {
+			if err := r.records.FillStates(ctx, m.Model(old.Name), old); err != nil {
 				return err
 			}
 		}
@@ -133,7 +133,7 @@ func (r *Registry) task(
 }
 
 func (r *Registry) lockAndCheck(ctx context.Context, check func(manifest.Set) error) (stored, error) {
-	if err := r.db.Lock(ctx, "modules"); err != nil {
+	if err := r.db.Lock(ctx, records.ModulesLock); err != nil {
 		return stored{}, err
 	}
 	state, err := r.read(ctx)

@@ -51,6 +51,30 @@ func (r *Registry) Catalogue(ctx context.Context, version int64) (*command.Catal
 	return catalogue, nil
 }
 
+// RepairStates gives a state to the records that an earlier release left without one. It does
+// so once for each module that the migration has marked.
+func (r *Registry) RepairStates(ctx context.Context) error {
+	var marked bool
+	if err := r.db.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM modules WHERE may_lack_states)").Scan(&marked); err != nil || !marked {
+		return err
+	}
+	return r.db.Write(ctx, func(ctx context.Context) error {
+		state, err := r.lockAndCheck(ctx, func(manifest.Set) error { return nil })
+		if err != nil {
+			return err
+		}
+		for _, m := range slices.Concat(state.Installed[len(manifest.BuiltIn()):], state.Uninstalled) {
+			for _, model := range m.Models {
+				if err := r.records.FillStates(ctx, model, nil); err != nil {
+					return fmt.Errorf("repairing the records of %s: %w", model.Name, err)
+				}
+			}
+		}
+		_, err = r.db.Exec(ctx, "UPDATE modules SET may_lack_states = FALSE")
+		return err
+	})
+}
+
 // stored is the modules table at one version of the catalogue.
 type stored struct {
 	manifest.Set
@@ -96,7 +120,7 @@ func (r *Registry) generate(state stored) *command.Catalogue {
 		catalogue.Modules = append(catalogue.Modules, m.Module)
 		catalogue.Groups = append(catalogue.Groups, m.Groups()...)
 		for _, model := range m.Models {
-			catalogue.Commands = append(catalogue.Commands, r.records.Commands(model)...)
+			catalogue.Commands = append(catalogue.Commands, r.records.Commands(model, state.version)...)
 		}
 	}
 	catalogue.Commands = append(catalogue.Commands, r.commands()...)

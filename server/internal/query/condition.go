@@ -52,10 +52,8 @@ func (b *builder) compare(field *command.Field, op string, given jsontext.Value)
 	switch {
 	case op == "contains":
 		return b.db.Pick("instr(", "strpos(") + b.folded(field) + ", " + b.args.Add(value.Fold(value.String(given))) + ") > 0"
-	case op == "eq" && field.Kind == command.Ref:
-		// The table of references is an index: the lines of one invoice need no scan.
-		return "id IN (SELECT record_id FROM record_references r WHERE r.target_id = " + b.parameter(given) +
-			" AND r.model = $1 AND r.field = " + b.args.Add(field.Name) + ")"
+	case op == "eq" && b.hasIndex(field):
+		return b.throughIndex(field, " = "+b.parameter(given))
 	case op == "eq":
 		return b.exact(field) + " = " + b.parameter(given)
 	case op == "ne":
@@ -105,7 +103,14 @@ func (b *builder) in(field *command.Field, raw jsontext.Value) (string, error) {
 	}
 	array := b.args.Add("[" + strings.Join(checked, ",") + "]")
 	elements := b.db.Pick("json_each("+array+")", "jsonb_array_elements_text("+array+"::jsonb)")
-	return b.exact(field) + " IN (SELECT " + b.typed(field.Kind, "value") + " FROM " + elements + ")", nil
+	operands := "SELECT " + b.typed(field.Kind, "value") + " FROM " + elements
+	switch {
+	case field == idField:
+		return "id" + b.among(operands), nil
+	case b.hasIndex(field):
+		return b.throughIndex(field, b.among(operands)), nil
+	}
+	return b.exact(field) + " IN (" + operands + ")", nil
 }
 
 func operand(field *command.Field, raw jsontext.Value) (jsontext.Value, error) {

@@ -54,7 +54,7 @@ type Query struct {
 	// Page selects id and data. It asks for one row beyond Limit, to learn whether more remain.
 	Page  Statement
 	Limit int
-	// Plain is set without a filter and an order: Page then follows the primary key.
+	// Plain is set without a filter, an order and a long offset: Page then reads few rows, by the primary key.
 	Plain bool
 	// Count counts all matches.
 	Count Statement
@@ -88,7 +88,8 @@ func Parse(db *store.DB, model *command.Model, caller command.Caller, input json
 		return Query{}, err
 	}
 	page := "SELECT id, data" + from + " ORDER BY " + order + " LIMIT " + b.args.Add(*asked.Limit+1) + " OFFSET " + b.args.Add(asked.Offset)
-	return Query{Page: Statement{page, b.args}, Limit: int(*asked.Limit), Plain: len(asked.Filter)+len(asked.Order) == 0, Count: count}, nil
+	plain := len(asked.Filter)+len(asked.Order) == 0 && asked.Offset <= MaxLimit
+	return Query{Page: Statement{page, b.args}, Limit: int(*asked.Limit), Plain: plain, Count: count}, nil
 }
 
 func (r request) checkLimits() error {

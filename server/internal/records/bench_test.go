@@ -36,6 +36,21 @@ func BenchmarkGrowth(b *testing.B) {
 	})
 }
 
+// BenchmarkGrowthOfLookups does the same for what an invoice's page and the audit log ask.
+func BenchmarkGrowthOfLookups(b *testing.B) {
+	storetest.EachBench(b, func(b *testing.B, empty func() *store.DB) {
+		small, large := empty(), empty()
+		fillInvoices(b, large, *size)
+		fillInvoices(b, small, *size/10)
+		for _, l := range []lookup{linesOfOne, linesOfTwo, invoices, auditOfOne} {
+			few, many := filledFleet{openBuiltIn(b, small, l.model), *size / 10}, filledFleet{openBuiltIn(b, large, l.model), *size}
+			storetest.Growth(b, l.name, few, many, func(b *testing.B, f filledFleet) {
+				f.expect(b, l.rows, "search", string(l.input(rand.IntN(f.records/recordsPerInvoice-1))))
+			})
+		}
+	})
+}
+
 func (f filledFleet) expect(b *testing.B, rows int, name, input string) {
 	if result, err := f.call(b.Context(), name, jsontext.Value(input)); err != nil || len(result.Records) != rows {
 		b.Fatalf("%d records: %v", len(result.Records), err)

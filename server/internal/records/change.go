@@ -84,7 +84,7 @@ func (c change) trace() command.Write {
 // apply writes a change. A refused creation leaves nothing behind, so that a batch needs no
 // savepoint for each row.
 func (t *table) apply(ctx context.Context, c change) error {
-	if err := t.checkSize(c.target().Values); err != nil {
+	if err := checkSize(c.target().Record); err != nil {
 		return err
 	}
 	if err := t.holdTargets(ctx, c); err != nil {
@@ -124,12 +124,8 @@ func (c change) renewEditions() {
 	}
 }
 
-func (t *table) checkSize(values []jsontext.Value) error {
-	size := 0
-	for _, v := range values {
-		size += len(v)
-	}
-	if size > maxRecordSize {
+func checkSize(record command.Record) error {
+	if record.Size() > maxRecordSize {
 		return command.BadRequest("a record holds at most %d MiB", maxRecordSize>>20)
 	}
 	return nil

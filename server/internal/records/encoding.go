@@ -40,15 +40,14 @@ func appendMember(object []byte, name string, v jsontext.Value) []byte {
 	return append(object, v...)
 }
 
-// split points a record into data, and reports whether the model has every field it found.
+// split points a record into data. It skips the fields of a later version of the model.
 // Reading is the hot path, so nothing is decoded or validated: data is what join wrote, with
 // the spaces and the order of members that PostgreSQL gives it.
-func (t *table) split(data []byte, record *command.Record) (complete bool) {
-	complete = true
+func (t *table) split(data []byte, record *command.Record) {
 	for {
 		opening := bytes.IndexByte(data, '"')
 		if opening < 0 {
-			return complete
+			return
 		}
 		data = data[opening+1:]
 		values := record.Values
@@ -68,7 +67,6 @@ func (t *table) split(data []byte, record *command.Record) (complete bool) {
 		if known {
 			values[position] = data[:size:size]
 		}
-		complete = complete && known
 		data = data[size:]
 	}
 }

@@ -26,7 +26,7 @@ func (b invoicing) linesOf(caller command.Caller, id string) *command.Parts {
 		if err != nil {
 			return nil, false, err
 		}
-		page, err := b.lines.page(ctx, q)
+		page, err := b.lines.page(ctx, caller, q)
 		if command.IsCallersFault(err) { // The page would be too large.
 			return nil, false, nil
 		}

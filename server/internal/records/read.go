@@ -6,12 +6,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/server/internal/command"
+	"example.com/mcpconform/server/internal/limits"
 	"example.com/mcpconform/server/internal/query"
 	"example.com/mcpconform/server/internal/store"
 )
-
-// maxPageSize bounds the stored JSON of one answer: a limit on rows alone does not bound memory.
-const maxPageSize = 16 << 20
 
 // rowsPerSlab is how many records of a page share one allocation for their values.
 const rowsPerSlab = 32
@@ -29,14 +27,14 @@ func (t *table) prepareGet(_ context.Context, call command.Call) (command.Task, 
 
 func (t *table) prepareList(_ context.Context, call command.Call) (command.Task, error) {
 	q, err := query.Parse(t.DB, t.Model, call.Caller, call.Input)
-	return command.Task{Run: func(ctx context.Context) (command.Result, error) { return t.page(ctx, q) }}, err
+	return command.Task{Scans: !q.Plain, Run: func(ctx context.Context) (command.Result, error) { return t.page(ctx, call.Caller, q) }}, err
 }
 
 func (t *table) prepareSearch(_ context.Context, call command.Call) (command.Task, error) {
 	q, err := query.Parse(t.DB, t.Model, call.Caller, call.Input)
-	return command.Task{Run: func(ctx context.Context) (result command.Result, err error) {
+	return command.Task{Scans: true, Run: func(ctx context.Context) (result command.Result, err error) {
 		err = t.DB.Snapshot(ctx, func(ctx context.Context) (err error) {
-			if result, err = t.page(ctx, q); err != nil {
+			if result, err = t.page(ctx, call.Caller, q); err != nil {
 				return err
 			}
 			result.Shape = command.RecordSearch
@@ -46,7 +44,7 @@ func (t *table) prepareSearch(_ context.Context, call command.Call) (command.Tas
 	}}, err
 }
 
-func (t *table) page(ctx context.Context, q query.Query) (command.Result, error) {
+func (t *table) page(ctx context.Context, caller command.Caller, q query.Query) (command.Result, error) {
 	width, batch := len(t.Fields), min(q.Limit, rowsPerSlab)
 	result := command.Result{Model: t.Model, Shape: command.RecordList, Records: make([]command.Record, 0, batch)}
 	var (
@@ -67,8 +65,12 @@ func (t *table) page(ctx context.Context, q query.Query) (command.Result, error)
 		if err := row.Scan(columns...); err != nil {
 			return err
 		}
-		if size += len(data); size > maxPageSize {
-			return command.BadRequest("the answer would exceed %d MiB: lower limit to %d", maxPageSize>>20, len(result.Records))
+		weight := max(len(data), t.emptySize)
+		if size += weight; size > limits.MaxAnswer {
+			return command.BadRequest("the answer would exceed %d MiB: lower limit to %d", limits.MaxAnswer>>20, len(result.Records))
+		}
+		if err := limits.Grow(ctx, caller.CredentialID, weight); err != nil {
+			return err
 		}
 		if len(slab) == 0 {
 			slab = make([]jsontext.Value, batch*width)

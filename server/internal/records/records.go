@@ -2,7 +2,6 @@
 package records
 
 import (
-	"context"
 	"time"
 
 	"example.com/mcpconform/server/internal/command"
@@ -43,28 +42,16 @@ func New(config Config) *Service {
 	return s
 }
 
-// Commands generates the commands of a model.
-func (s *Service) Commands(model *command.Model) []*command.Command {
-	t := s.builtIn[model.Name]
-	if t == nil {
-		t = s.newTable(model)
+// Commands generates the commands of a model, as that version of the catalogue has it.
+func (s *Service) Commands(model *command.Model, version int64) []*command.Command {
+	if t := s.builtIn[model.Name]; t != nil {
+		return t.commands()
 	}
-	return t.commands()
-}
-
-// Upgrade brings the stored records of a model up to its next version: a select that has
-// become governed starts at its first option wherever it is empty.
-func (s *Service) Upgrade(ctx context.Context, old, next *command.Model) error {
-	db := s.config.DB
-	filled := db.Pick("json_set(data, '$.' || $2, $3)", "data || jsonb_build_object($2::text, $3::text)")
-	for _, field := range next.Fields {
-		if !manifest.Governed(next, field) || manifest.Governed(old, field) {
-			continue
-		}
-		if _, err := db.Exec(ctx, "UPDATE records SET revision = revision + 1, data = "+filled+" WHERE model = $1 AND data ->> $2 IS NULL",
-			next.Name, field.Name, field.Options[0]); err != nil {
-			return err
+	commands := s.newTable(model).commands()
+	for _, c := range commands {
+		if !c.ReadOnly {
+			s.pin(c, version)
 		}
 	}
-	return nil
+	return commands
 }

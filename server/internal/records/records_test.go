@@ -18,27 +18,41 @@ import (
 	"example.com/mcpconform/server/internal/store"
 )
 
-// fleet runs the commands of the sample's vehicles without a dispatcher.
+// fleet runs the commands of one model, mostly the sample's vehicles, without a dispatcher.
 type fleet struct {
 	db       *store.DB
 	model    *command.Model
 	commands map[string]*command.Command
 }
 
-func openFleet(tb testing.TB, db *store.DB) fleet { return openVersion(tb, db, fixtures.Fleet) }
-
-func openVersion(tb testing.TB, db *store.DB, text string) fleet {
+func openFleet(tb testing.TB, db *store.DB) fleet {
 	tb.Helper()
-	m, err := manifest.Parse(text)
+	m, err := manifest.Parse(fixtures.Fleet)
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return openModel(tb, db, m.Models[0])
+}
+
+func openBuiltIn(tb testing.TB, db *store.DB, name string) fleet {
+	tb.Helper()
+	for _, m := range manifest.BuiltIn() {
+		if model := m.Model(name); model != nil {
+			return openModel(tb, db, model)
+		}
+	}
+	tb.Fatalf("no model %s", name)
+	return fleet{}
+}
+
+func openModel(tb testing.TB, db *store.DB, model *command.Model) fleet {
+	tb.Helper()
 	key, err := secret.ParseKey(secret.New(""))
 	if err != nil {
 		tb.Fatal(err)
 	}
-	f := fleet{db: db, model: m.Models[0], commands: map[string]*command.Command{}}
-	for _, c := range records.New(records.Config{DB: db, Key: key, Now: time.Now, Limiter: limits.New(db, time.Now)}).Commands(f.model) {
+	f := fleet{db: db, model: model, commands: map[string]*command.Command{}}
+	for _, c := range records.New(records.Config{DB: db, Key: key, Now: time.Now, Limiter: limits.New(db, time.Now)}).Commands(f.model, 1) {
 		f.commands[strings.TrimPrefix(c.ID, f.model.Name+".")] = c
 	}
 	return f

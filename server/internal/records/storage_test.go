@@ -1,6 +1,7 @@
 package records_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -9,7 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
 
-	"example.com/mcpconform/fixtures"
+	"example.com/mcpconform/server/internal/command"
+	"example.com/mcpconform/server/internal/records"
 	"example.com/mcpconform/server/internal/store"
 	"example.com/mcpconform/server/internal/store/storetest"
 )
@@ -28,14 +30,27 @@ func TestValuesComeBackByteForByte(t *testing.T) {
 	})
 }
 
-func TestAProcessThatMissedAnUpgradeDropsNoField(t *testing.T) {
-	g := NewWithT(t)
-	db := storetest.Open(t, "memory:")
-	upgraded := openVersion(t, db, strings.Replace(fixtures.Fleet, `name = "remarks"`, `name = "colour"`, 1))
-	id := upgraded.must(t, "create", object{"plate": "A", "colour": "red"}).Records[0].ID
+func TestAProcessThatMissedAnUpgradeWritesNothing(t *testing.T) {
+	g, f := NewWithT(t), openFleet(t, storetest.Open(t, "memory:"))
+	target := `{"id":"` + f.must(t, "create", object{"plate": "A"}).Records[0].ID + `"}`
+	g.Expect(f.db.Exec(t.Context(), "UPDATE catalogue SET version = 2")).To(BeEquivalentTo(1))
+	for name, input := range map[string]string{
+		"create": `{"plate":"B"}`, "bulk_create": `{"rows":[{"plate":"B"}]}`, "update": target, "delete": target, "sell": target,
+	} {
+		g.Expect(f.call(t.Context(), name, jsontext.Value(input))).Error().To(MatchError(command.ErrCatalogueChanged), name)
+	}
+}
 
-	_, err := openFleet(t, db).call(t.Context(), "update", jsontext.Value(`{"id":"`+id+`","mileage":1}`))
-	g.Expect(err).To(HaveField("Code", "storage_busy"))
+func TestAnUpgradeWaitsForTheWritesUnderWay(t *testing.T) {
+	g, f := NewWithT(t), openFleet(t, storetest.Open(t, storetest.PostgresURL(t)))
+	g.Expect(f.db.Write(t.Context(), func(ctx context.Context) error {
+		g.Expect(f.call(ctx, "create", jsontext.Value(`{"plate":"A"}`))).Error().To(Succeed())
+		f.must(t, "create", object{"plate": "B"})
+		var free bool
+		err := f.db.QueryRow(t.Context(), "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))", records.ModulesLock).Scan(&free)
+		g.Expect(free).To(BeFalse())
+		return err
+	})).To(Succeed())
 }
 
 func TestAnAnswerIsBoundedInBytes(t *testing.T) {

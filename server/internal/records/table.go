@@ -2,9 +2,7 @@ package records
 
 import (
 	"context"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -24,6 +22,8 @@ type table struct {
 	// unreadable is the model as a caller without its read group sees it: every field denied.
 	unreadable *command.Model
 	rules      rules
+	// emptySize is what a record without values takes in an answer.
+	emptySize int
 }
 
 func (s *Service) newTable(model *command.Model) *table {
@@ -31,6 +31,7 @@ func (s *Service) newTable(model *command.Model) *table {
 	t.unreadable.Fields = nil
 	for i, field := range model.Fields {
 		t.positions[field.Name] = i
+		t.emptySize += len(`,"":null`) + len(field.Name)
 		denied := *field
 		denied.Group = model.ReadGroup
 		t.unreadable.Fields = append(t.unreadable.Fields, &denied)
@@ -73,11 +74,6 @@ const (
 	toDelete    lock = " FOR UPDATE"
 )
 
-var errModelChanged = &command.Error{
-	Status: http.StatusServiceUnavailable, Code: "storage_busy", Applied: "none", RetryAfter: time.Second,
-	Message: "the model has just been upgraded",
-}
-
 func (t *table) load(ctx context.Context, id string, held lock) (*row, error) {
 	r := &row{table: t, Record: command.Record{ID: id, Values: make([]jsontext.Value, len(t.Fields))}}
 	var data []byte
@@ -92,10 +88,7 @@ func (t *table) load(ctx context.Context, id string, held lock) (*row, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Saving a record that holds a field from a newer version of its module would drop that field.
-	if complete := t.split(data, &r.Record); !complete && held == toChange {
-		return nil, errModelChanged
-	}
+	t.split(data, &r.Record)
 	return r, nil
 }
 

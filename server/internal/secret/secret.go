@@ -72,7 +72,16 @@ func (k *Key) Open(place string, sealed []byte) ([]byte, error) {
 
 // Fingerprint identifies a guessable value without letting a reader of the database test guesses.
 func (k *Key) Fingerprint(value []byte) string {
-	mac := hmac.New(sha256.New, k.mac)
-	mac.Write(value)
-	return hex.EncodeToString(mac.Sum(nil)[:16])
+	sum := k.Fingerprinter()(value)
+	return hex.EncodeToString(sum[:])
+}
+
+// Fingerprinter returns Fingerprint in bytes, for many values in one goroutine.
+func (k *Key) Fingerprinter() func(value []byte) [16]byte {
+	mac, sum := hmac.New(sha256.New, k.mac), make([]byte, 0, sha256.Size)
+	return func(value []byte) [16]byte {
+		mac.Reset()
+		mac.Write(value)
+		return [16]byte(mac.Sum(sum))
+	}
 }

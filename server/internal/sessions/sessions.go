@@ -74,7 +74,11 @@ func (s *Store) Resume(ctx context.Context, credentialID, hash string, lastUsed 
 	if now.Sub(lastUsed) < writeInterval {
 		return true, nil
 	}
-	return true, s.writeUses(ctx, map[string]time.Time{hash: now})
+	err = s.db.WriteAside(ctx, func(ctx context.Context) error { return s.writeUses(ctx, map[string]time.Time{hash: now}) })
+	if store.IsUnavailable(err) {
+		return true, nil // The next use writes it, or Sweep.
+	}
+	return true, err
 }
 
 func (s *Store) noteUse(credentialID, hash string, lastUsed, now time.Time) (alive bool) {

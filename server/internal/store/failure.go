@@ -20,6 +20,7 @@ import (
 // PostgreSQL's SQLSTATE codes.
 const (
 	deadlockDetected = "40P01"
+	readOnly         = "25006"
 	queryCanceled    = "57014"
 	// PostgreSQL's text holds neither NUL nor invalid UTF-8.
 	badEncoding    = "22021"
@@ -38,7 +39,7 @@ func classify(err error) error {
 	case errors.Is(err, context.DeadlineExceeded), lite == sqlite3.SQLITE_INTERRUPT, state == queryCanceled:
 		return unavailable("storage_timeout", "the database did not answer in time", err)
 	case lite == sqlite3.SQLITE_FULL, lite == sqlite3.SQLITE_IOERR, lite == sqlite3.SQLITE_READONLY,
-		strings.HasPrefix(state, "53"):
+		state == readOnly, strings.HasPrefix(state, "53"):
 		return unavailable("storage_unavailable", "the database cannot be written: it is full, read-only or out of resources", err)
 	case disconnected(err):
 		return unavailable("storage_unavailable", "the database cannot be reached", err)
@@ -46,6 +47,12 @@ func classify(err error) error {
 		return command.BadRequest("text must be UTF-8 without the NUL character")
 	}
 	return err
+}
+
+// IsUnavailable reports whether err is a passing failure of the database.
+func IsUnavailable(err error) bool {
+	refusal := command.AsError(err)
+	return refusal != nil && refusal.Status == http.StatusServiceUnavailable
 }
 
 // classifyCommit is classify for the one moment when a lost answer may hide a success.

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
-// A migration is NNNNN_name.sql, or a pair NNNNN_name.sqlite.sql and NNNNN_name.postgres.sql.
+// Migrations are each NNNNN_name.sql, or a pair NNNNN_name.sqlite.sql and NNNNN_name.postgres.sql.
 //
 //go:embed migrations/*.sql
-var embedded embed.FS
+var Migrations embed.FS
 
 func (db *DB) migrate(ctx context.Context) error {
 	provider, err := db.migrations()
@@ -36,7 +35,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		if current == known {
 			return nil
 		}
-		if _, err = provider.Up(ctx); err == nil {
+		if err = db.up(ctx, provider); err == nil {
 			return nil
 		}
 		if db.Dialect == Postgres || errors.Is(err, ctx.Err()) {
@@ -45,6 +44,22 @@ func (db *DB) migrate(ctx context.Context) error {
 		time.Sleep(20 * time.Millisecond)
 	}
 	return fmt.Errorf("migrating the database: %w", err)
+}
+
+// up applies what is pending. On PostgreSQL, a transaction beside it keeps other processes waiting:
+// goose's own lock belongs to a session, which a pooler does not keep between transactions.
+func (db *DB) up(ctx context.Context, provider *goose.Provider) error {
+	if db.Dialect == SQLite {
+		_, err := provider.Up(ctx)
+		return err
+	}
+	return db.Write(ctx, func(locked context.Context) error {
+		if err := db.Lock(locked, "migrations"); err != nil {
+			return err
+		}
+		_, err := provider.Up(ctx)
+		return err
+	})
 }
 
 // refuseForeign keeps a wrong URL from adding tables to another program's database. The first
@@ -67,7 +82,7 @@ func (db *DB) refuseForeign(ctx context.Context) error {
 }
 
 func (db *DB) migrations() (*goose.Provider, error) {
-	files, err := fs.Sub(embedded, "migrations")
+	files, err := fs.Sub(Migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +90,9 @@ func (db *DB) migrations() (*goose.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	exclude := goose.WithExcludeNames(foreign)
-	if db.Dialect == SQLite {
-		return goose.NewProvider(goose.DialectSQLite3, db.writer.DB, files, exclude)
+	dialect := goose.DialectSQLite3
+	if db.Dialect == Postgres {
+		dialect = goose.DialectPostgres
 	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-	if err != nil {
-		return nil, err
-	}
-	return goose.NewProvider(goose.DialectPostgres, db.writer.DB, files, exclude, goose.WithSessionLocker(locker))
+	return goose.NewProvider(dialect, db.writer, files, goose.WithExcludeNames(foreign))
 }

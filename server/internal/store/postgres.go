@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,7 +15,8 @@ import (
 const (
 	// Writers have their own pool, so that reads go on while writers wait for a lock.
 	postgresReaders = 8
-	postgresWriters = 8
+	postgresWriters = 6
+	postgresAside   = 2
 	connectTimeout  = 5 * time.Second
 )
 
@@ -27,10 +29,17 @@ func openPostgres(ctx context.Context, url string) (*DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
+	// A named statement would not follow its connection through a pooler such as PgBouncer. It would
+	// also keep a plan made while a table was small, and read all of it for each row of an import.
+	if !strings.Contains(url, "default_query_exec_mode=") {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	connector := stdlib.GetConnector(*config)
 	db := &DB{
 		Dialect: Postgres,
-		readers: newPool(stdlib.OpenDB(*config), postgresReaders, false),
-		writer:  newPool(stdlib.OpenDB(*config), postgresWriters, false),
+		readers: newPool(connector, postgresReaders),
+		writer:  newPool(connector, postgresWriters),
+		aside:   newPool(connector, postgresAside),
 	}
 	if err := db.refuseForeign(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("connecting to PostgreSQL: %w", err), db.Close())

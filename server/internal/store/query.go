@@ -16,6 +16,11 @@ type Scanner interface {
 	Scan(dest ...any) error
 }
 
+// querier is what a pool and a transaction have in common.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // Exec runs a statement that writes, and returns the number of rows it changed.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
 	if tx := transactionIn(ctx); tx != nil {

@@ -1,9 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -27,7 +27,7 @@ func openSQLiteFile(ctx context.Context, path string) (*DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	db, err := openSQLite("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=synchronous(FULL)")
+	db, err := openSQLite("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=foreign_keys(1)")
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +70,13 @@ func (db *DB) enterWAL(ctx context.Context) error {
 }
 
 func openSQLiteMemory(ctx context.Context) (*DB, error) {
-	db, err := openSQLite("file:/" + rand.Text() + "?vfs=memdb")
+	db, err := openSQLite("file:/" + rand.Text() + "?vfs=memdb&_pragma=foreign_keys(1)")
 	if err != nil {
 		return nil, err
 	}
+	// Without a WAL, readers would be in the way of a write that does not wait.
+	_ = db.aside.Close()
+	db.aside = db.writer
 	if db.anchor, err = db.readers.Conn(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database in memory: %w", err), db.Close())
 	}
@@ -81,19 +84,18 @@ func openSQLiteMemory(ctx context.Context) (*DB, error) {
 }
 
 func openSQLite(dsn string) (*DB, error) {
-	dsn += fmt.Sprintf("&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)", busyTimeout.Milliseconds())
-	writer, err := sql.Open("sqlite", dsn+"&_txlock=immediate")
-	if err != nil {
+	patient := fmt.Sprintf("%s&_pragma=busy_timeout(%d)", dsn, busyTimeout.Milliseconds())
+	readers, readersErr := sqlite.NewConnector(patient + "&_pragma=query_only(1)")
+	writer, writerErr := sqlite.NewConnector(patient + "&_txlock=immediate&_pragma=synchronous(FULL)")
+	aside, asideErr := sqlite.NewConnector(dsn + "&_txlock=immediate&_pragma=synchronous(NORMAL)")
+	if err := cmp.Or(readersErr, writerErr, asideErr); err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
-	}
-	readers, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), writer.Close())
 	}
 	return &DB{
 		Dialect: SQLite,
-		writer:  newPool(writer, 1, false),
-		readers: newPool(readers, min(16, max(4, 2*runtime.GOMAXPROCS(0))), true),
+		readers: newPool(keepingConnector{readers}, min(16, max(4, 2*runtime.GOMAXPROCS(0)))),
+		writer:  newPool(keepingConnector{writer}, 1),
+		aside:   newPool(keepingConnector{aside}, 1),
 	}, nil
 }
 

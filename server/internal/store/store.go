@@ -8,6 +8,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,7 +31,8 @@ type DB struct {
 	// Path is the SQLite file; empty in memory and on PostgreSQL.
 	Path string
 
-	readers, writer *pool
+	// aside is the pool of WriteAside.
+	readers, writer, aside *sql.DB
 	// anchor keeps an in-memory database alive while the pools replace connections.
 	anchor *sql.Conn
 }
@@ -73,11 +75,21 @@ func (db *DB) Close() error {
 	if db.anchor != nil {
 		err = db.anchor.Close()
 	}
-	if err = errors.Join(err, db.readers.Close(), db.writer.Close()); err != nil {
+	if err = errors.Join(err, db.readers.Close(), db.aside.Close(), db.writer.Close()); err != nil {
 		return fmt.Errorf("closing the database: %w", err)
 	}
 	return nil
 }
+
+func newPool(connector driver.Connector, size int) *sql.DB {
+	pool := sql.OpenDB(connector)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
+}
+
+// Readers is how many reads can run at once.
+func (db *DB) Readers() int { return db.readers.Stats().MaxOpenConnections }
 
 // Brief returns the context for a read that an index answers at once. On SQLite it cannot be
 // cancelled: watching for that takes two goroutines, which cost more than such a read.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"time"
 )
@@ -42,11 +43,26 @@ func commits(err error) bool {
 // SQLite has one writer at a time. PostgreSQL reads committed data, so work that checks and
 // then writes calls Lock first, or makes the check part of its UPDATE.
 func (db *DB) Write(ctx context.Context, work func(ctx context.Context) error) error {
+	return db.write(ctx, db.writer, work)
+}
+
+// WriteAside is Write for the bookkeeping of a read, which must not queue behind other writes. On
+// SQLite it fails at once if another is under way, and a power cut may undo it. On PostgreSQL it
+// has connections of its own.
+func (db *DB) WriteAside(ctx context.Context, work func(ctx context.Context) error) error {
+	return db.write(ctx, db.aside, work)
+}
+
+func (db *DB) write(ctx context.Context, pool *sql.DB, work func(context.Context) error) error {
 	if tx := transactionIn(ctx); tx != nil {
 		return tx.savepoint(ctx, work)
 	}
+	options := &sql.TxOptions{}
+	if db.Dialect == Postgres {
+		options.Isolation = sql.LevelReadCommitted // whatever the database's default is
+	}
 	for attempt := 1; ; attempt++ {
-		err := db.writer.transact(ctx, nil, work)
+		err := transact(ctx, pool, options, work)
 		if postgresCode(err) != deadlockDetected || attempt == attempts {
 			return err
 		}
@@ -62,18 +78,27 @@ func (db *DB) Snapshot(ctx context.Context, work func(ctx context.Context) error
 	if db.Dialect == Postgres {
 		options.Isolation = sql.LevelRepeatableRead
 	}
-	return db.readers.transact(ctx, options, work)
+	return transact(ctx, db.readers, options, work)
 }
 
 // Lock makes other transactions that lock the same name wait until this one ends.
 func (db *DB) Lock(ctx context.Context, name string) error {
+	return db.lock(ctx, "pg_advisory_xact_lock", name)
+}
+
+// LockShared is Lock among transactions that need not wait for each other, only for those that Lock.
+func (db *DB) LockShared(ctx context.Context, name string) error {
+	return db.lock(ctx, "pg_advisory_xact_lock_shared", name)
+}
+
+func (db *DB) lock(ctx context.Context, function, name string) error {
 	if transactionIn(ctx) == nil {
 		return errors.New("locking outside a transaction")
 	}
 	if db.Dialect == SQLite {
 		return nil
 	}
-	_, err := db.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
+	_, err := db.Exec(ctx, "SELECT "+function+"(hashtextextended($1, 0))", name)
 	return err
 }
 
@@ -86,17 +111,21 @@ func AfterCommit(ctx context.Context, then func()) {
 	then()
 }
 
-func (p *pool) transact(ctx context.Context, options *sql.TxOptions, work func(context.Context) error) error {
-	conn, sqlTx, err := p.begin(ctx, options)
+func transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, work func(context.Context) error) (outcome error) {
+	conn, sqlTx, err := begin(ctx, pool, options)
 	if err != nil {
 		return classify(err)
 	}
 	defer func() {
 		_ = sqlTx.Rollback()
+		if postgresCode(outcome) == readOnly {
+			// It would stay so after the setting is lifted, or another server is promoted.
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
 		_ = conn.Close()
 	}()
 	tx := &transaction{Tx: sqlTx}
-	outcome := work(context.WithValue(ctx, transactionKey{}, tx))
+	outcome = work(context.WithValue(ctx, transactionKey{}, tx))
 	if !commits(outcome) {
 		return outcome
 	}
@@ -110,11 +139,11 @@ func (p *pool) transact(ctx context.Context, options *sql.TxOptions, work func(c
 }
 
 // begin waits a bounded time for a connection, and replaces those that a database restart broke.
-func (p *pool) begin(ctx context.Context, options *sql.TxOptions) (*sql.Conn, *sql.Tx, error) {
+func begin(ctx context.Context, pool *sql.DB, options *sql.TxOptions) (*sql.Conn, *sql.Tx, error) {
 	waiting, cancel := context.WithTimeout(ctx, busyTimeout+time.Second)
 	defer cancel()
-	for stale := p.Stats().Idle; ; stale-- {
-		conn, err := p.Conn(waiting)
+	for stale := pool.Stats().Idle; ; stale-- {
+		conn, err := pool.Conn(waiting)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -4,6 +4,7 @@ package storetest
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -68,6 +69,26 @@ func PostgresURL(tb testing.TB) string {
 	tb.Cleanup(func() { administer(tb, server, "DROP DATABASE "+name+" WITH (FORCE)") })
 	address.Path = name
 	return address.String()
+}
+
+// SetDefault changes a setting for the later connections to a database from PostgresURL.
+func SetDefault(tb testing.TB, databaseURL, setting, value string) {
+	tb.Helper()
+	address, err := url.Parse(databaseURL)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	administer(tb, os.Getenv(postgresVariable), fmt.Sprintf("ALTER DATABASE %s SET %s = '%s'", strings.TrimPrefix(address.Path, "/"), setting, value))
+}
+
+// Migration returns the statements of a migration, for a test that has undone it.
+func Migration(tb testing.TB, name string) string {
+	tb.Helper()
+	text, err := store.Migrations.ReadFile("migrations/" + name)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return string(text)
 }
 
 func administer(tb testing.TB, server, statement string) {

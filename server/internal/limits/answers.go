@@ -1,0 +1,101 @@
+package limits
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"example.com/mcpconform/server/internal/command"
+)
+
+// These count bytes of records. An answer takes up to five times as much memory while it is
+// encoded, and three times as much until the client has read it.
+const (
+	// MaxAnswer bounds one answer: a limit on rows alone does not bound memory.
+	MaxAnswer = 16 << 20
+	// answerRoom bounds all large answers together. It is the least in which the largest fits.
+	answerRoom = MaxAnswer * 3 / 2
+	// smallAnswer needs no room: the limit on connections bounds all such answers together.
+	smallAnswer = 32 << 10
+)
+
+// Answers bounds the memory of the answers that a process is making or sending. A credential
+// may hold twice what it leaves free, so clients that stop reading cannot take it all.
+type Answers struct {
+	mu           sync.Mutex
+	total        int
+	byCredential map[string]int
+}
+
+// Answer is the room of one request.
+type Answer struct {
+	answers      *Answers
+	credentialID string
+	size, held   int
+}
+
+type answerKey struct{}
+
+// Begin returns the context in which Grow counts against a new answer. End it once it is sent.
+func (a *Answers) Begin(ctx context.Context) (context.Context, *Answer) {
+	answer := &Answer{answers: a}
+	return context.WithValue(ctx, answerKey{}, answer), answer
+}
+
+var errNoRoom = &command.Error{
+	Status: http.StatusServiceUnavailable, Code: "busy", Applied: "none", RetryAfter: time.Second,
+	Message: "too many large answers are under way",
+	Hint:    "Read the answers that you have asked for, lower limit, or try again in a moment.",
+}
+
+// Grow adds size bytes to the answer in ctx, if there is one. It refuses instead of waiting,
+// since its caller may hold a connection to the database.
+func Grow(ctx context.Context, credentialID string, size int) error {
+	answer, _ := ctx.Value(answerKey{}).(*Answer)
+	if answer == nil {
+		return nil
+	}
+	// A request that makes several calls must fit while it is alone.
+	if answer.size = min(answer.size+size, MaxAnswer); answer.size <= smallAnswer {
+		return nil
+	}
+	if answer.held == 0 {
+		answer.credentialID = credentialID
+	}
+	if !answer.answers.take(answer.credentialID, answer.size-answer.held) {
+		answer.size -= min(size, answer.size-answer.held)
+		return errNoRoom
+	}
+	answer.held = answer.size
+	return nil
+}
+
+func (a *Answers) take(credentialID string, size int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	own, free := a.byCredential[credentialID]+size, answerRoom-a.total-size
+	if own > 2*free {
+		return false
+	}
+	if a.byCredential == nil {
+		a.byCredential = map[string]int{}
+	}
+	a.byCredential[credentialID] = own
+	a.total += size
+	return true
+}
+
+// End gives the room back.
+func (a *Answer) End() {
+	if a.held == 0 {
+		return
+	}
+	all := a.answers
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.total -= a.held
+	if all.byCredential[a.credentialID] -= a.held; all.byCredential[a.credentialID] == 0 {
+		delete(all.byCredential, a.credentialID)
+	}
+}
