@@ -49,8 +49,7 @@ func dial(ctx context.Context, p *process, token string) (*client, error) {
 	return &client{conn: conn, in: bufio.NewReaderSize(conn, 64<<10), token: token, id: firstID}, err
 }
 
-// send leaves the answer's body in c.reply.
-func (c *client) send(method string, body []byte) (status int, err error) {
+func (c *client) write(method string, body []byte) error {
 	c.out = fmt.Appendf(c.out[:0], "%s /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n"+
 		"Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n", method, c.token, len(body))
 	if c.session != "" {
@@ -58,9 +57,15 @@ func (c *client) send(method string, body []byte) (status int, err error) {
 	}
 	c.out = append(append(c.out, "\r\n"...), body...)
 	if err := c.conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
-		return 0, err
+		return err
 	}
-	if _, err := c.conn.Write(c.out); err != nil {
+	_, err := c.conn.Write(c.out)
+	return err
+}
+
+// send leaves the answer's body in c.reply.
+func (c *client) send(method string, body []byte) (status int, err error) {
+	if err := c.write(method, body); err != nil {
 		return 0, err
 	}
 	answer, err := http.ReadResponse(c.in, nil)

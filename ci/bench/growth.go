@@ -12,19 +12,23 @@ import (
 )
 
 func (l *lab) recordGrowth(ctx context.Context) (table, error) {
-	return l.growth(ctx, "records", "Records", l.records)
+	return l.growth(ctx, "records", "BenchmarkGrowth", "Records", l.records)
+}
+
+func (l *lab) lookupGrowth(ctx context.Context) (table, error) {
+	return l.growth(ctx, "records", "BenchmarkGrowthOfLookups", "`search`", l.records)
 }
 
 func (l *lab) cardGrowth(ctx context.Context) (table, error) {
-	return l.growth(ctx, "flashcards", "Flashcards", l.cards)
+	return l.growth(ctx, "flashcards", "BenchmarkGrowth", "Flashcards", l.cards)
 }
 
-var growthLine = regexp.MustCompile(`(?m)^BenchmarkGrowth/(\w+)/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) µs-large\s+([\d.]+) µs-small$`)
+var growthLine = regexp.MustCompile(`(?m)^BenchmarkGrowth\w*/(\w+)/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) µs-large\s+([\d.]+) µs-small$`)
 
-// growth runs a package's BenchmarkGrowth, which reaches the commands without a door, on both databases.
-func (l *lab) growth(ctx context.Context, pkg, title string, size int) (table, error) {
+// growth runs a package's benchmark, which reaches the commands without a door, on both databases.
+func (l *lab) growth(ctx context.Context, pkg, benchmark, title string, size int) (table, error) {
 	out, err := exec.CommandContext(ctx, "go", "run", "./ci/withpostgres", "go", "test", "./server/internal/"+pkg,
-		"-run=^$", "-bench=Growth", fmt.Sprintf("-benchtime=%dx", l.growthCalls), fmt.Sprint("-size=", size)).CombinedOutput()
+		"-run=^$", "-bench=^"+benchmark+"$", fmt.Sprintf("-benchtime=%dx", l.growthCalls), fmt.Sprint("-size=", size)).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", err, out)
 	}

@@ -61,12 +61,27 @@ func (l *lab) prepare(ctx context.Context, baseline string) error {
 	l.mcpGo = server{name: "mcp-go", program: filepath.Join(root, "bin/bench/mcpgo"), env: env}
 	l.floor = server{name: "net/http floor", program: filepath.Join(root, "bin/bench/floor"), env: env}
 
-	for _, step := range []func(context.Context) error{l.issueTokens, l.importLeads, l.copyTools} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	if err := l.fill(ctx); err != nil {
+		return err
+	}
+	if err := l.copyTools(ctx); err != nil {
+		return err
 	}
 	return peer.Create(ctx, filepath.Join(l.dir, peer.DatabaseFile), l.tokens, l.leads)
+}
+
+// fill has any baseline write the database, and keep a copy: it could not open one that this build has upgraded.
+func (l *lab) fill(ctx context.Context) (err error) {
+	oldest := &l.obops[len(l.obops)-1]
+	if l.tokens, err = l.issueTokens(ctx, *oldest, max(minTokens, l.sessions/sessionsPerToken)); err != nil {
+		return err
+	}
+	if err := l.importLeads(ctx, *oldest); err != nil || len(l.obops) == 1 {
+		return err
+	}
+	_, err = l.obop(ctx, *oldest, "", "backup", "baseline.db")
+	*oldest = oldest.with("OBOP_DATABASE_URL=sqlite://baseline.db")
+	return err
 }
 
 // withSDKs are the servers that have sessions and stdio.
@@ -82,9 +97,9 @@ func (l *lab) command(ctx context.Context, s server, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (l *lab) obop(ctx context.Context, input string, args ...string) ([]byte, error) {
+func (l *lab) obop(ctx context.Context, s server, input string, args ...string) ([]byte, error) {
 	var complaint bytes.Buffer
-	cmd := l.command(ctx, l.obops[0], args...)
+	cmd := l.command(ctx, s, args...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
 	out, err := cmd.Output()
 	if err != nil {
@@ -93,22 +108,22 @@ func (l *lab) obop(ctx context.Context, input string, args ...string) ([]byte, e
 	return bytes.TrimSpace(out), nil
 }
 
-func (l *lab) issueTokens(ctx context.Context) error {
-	if _, err := l.obop(ctx, "a password for the benchmark\n", "admin", "create", "ada", "--groups", groups); err != nil {
-		return err
+func (l *lab) issueTokens(ctx context.Context, s server, count int) (tokens []string, err error) {
+	if _, err := l.obop(ctx, s, "a password for the benchmark\n", "admin", "create", "ada", "--groups", groups); err != nil {
+		return nil, err
 	}
-	for range max(minTokens, l.sessions/sessionsPerToken) {
-		token, err := l.obop(ctx, "", "agent-token", "ada", "--scopes", groups)
+	for range count {
+		token, err := l.obop(ctx, s, "", "agent-token", "ada", "--scopes", groups)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		l.tokens = append(l.tokens, string(token))
+		tokens = append(tokens, string(token))
 	}
-	return nil
+	return tokens, nil
 }
 
 // importLeads gives the personal fields about the length of their masks.
-func (l *lab) importLeads(ctx context.Context) error {
+func (l *lab) importLeads(ctx context.Context, s server) error {
 	csv := []byte("title,contact_name,contact_email,expected_revenue_minor\n")
 	for n := range leadCount {
 		lead := peer.Lead{
@@ -118,7 +133,7 @@ func (l *lab) importLeads(ctx context.Context) error {
 		l.leads = append(l.leads, lead)
 		csv = fmt.Appendf(csv, "%s,%s,%s,%d\n", lead.Title, lead.ContactName, lead.ContactEmail, lead.Revenue)
 	}
-	out, err := l.obop(ctx, string(csv), "import", "lead", "-")
+	out, err := l.obop(ctx, s, string(csv), "import", "lead", "-")
 	if err != nil {
 		return err
 	}
@@ -133,7 +148,7 @@ func (l *lab) importLeads(ctx context.Context) error {
 }
 
 func (l *lab) copyTools(ctx context.Context) error {
-	out, err := l.obop(ctx, string(appendRequest(nil, firstID, listTools)), "mcp")
+	out, err := l.obop(ctx, l.obops[0], string(appendRequest(nil, firstID, listTools)), "mcp")
 	if err != nil {
 		return err
 	}

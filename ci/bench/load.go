@@ -40,8 +40,8 @@ type tally struct {
 func (t tally) perRequest() float64 { return t.cpu.Seconds() * 1e6 / t.requests }
 
 func (l *lab) calls(ctx context.Context) (table, error) {
-	logging := l.obops[0]
-	logging.name, logging.env = "obop, logging each request", append(slices.Clone(logging.env), "OBOP_LOG_LEVEL=info")
+	logging := l.obops[0].with("OBOP_LOG_LEVEL=info")
+	logging.name = "obop, logging each request"
 	var loads []*load
 	for _, s := range append(l.withSDKs(), l.floor, logging) {
 		request, check := l.page(s, 0)

@@ -28,11 +28,18 @@ type effort struct {
 	starts                  int
 	records, cards          int
 	growthCalls, runs       int
+	pageMiB, importRows     int
 }
 
 var (
-	full  = effort{rounds: 20, turn: 250 * time.Millisecond, sessions: 1000, sessionRounds: 3, starts: 31, records: 1_000_000, cards: 100_000, growthCalls: 100, runs: 7}
-	quick = effort{rounds: 1, turn: 100 * time.Millisecond, sessions: 25, sessionRounds: 1, starts: 1, records: 1000, cards: 1000, growthCalls: 1, runs: 1}
+	full = effort{
+		rounds: 20, turn: 250 * time.Millisecond, sessions: 1000, sessionRounds: 3, starts: 31,
+		records: 1_000_000, cards: 100_000, growthCalls: 100, runs: 7, pageMiB: 15, importRows: 20_000,
+	}
+	quick = effort{
+		rounds: 1, turn: 100 * time.Millisecond, sessions: 25, sessionRounds: 1, starts: 1,
+		records: 1000, cards: 1000, growthCalls: 1, runs: 1, pageMiB: 1, importRows: 200,
+	}
 )
 
 // part is one table.
@@ -43,7 +50,8 @@ type part struct {
 
 var parts = []part{
 	{"call", (*lab).calls}, {"list", (*lab).lists}, {"sessions", (*lab).sessionMemory}, {"stdio", (*lab).stdioStart},
-	{"records", (*lab).recordGrowth}, {"cards", (*lab).cardGrowth},
+	{"records", (*lab).recordGrowth}, {"lookups", (*lab).lookupGrowth}, {"cards", (*lab).cardGrowth},
+	{"searches", (*lab).besideSearches}, {"answers", (*lab).unreadAnswers}, {"writer", (*lab).besideTheWriter}, {"import", (*lab).importGrowth},
 	{"runs", (*lab).wholeRuns},
 }
 

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -20,6 +21,12 @@ type server struct {
 	env           []string
 	// masks is set if it replaces personal values.
 	masks bool
+}
+
+// with returns s with further variables, which beat its own.
+func (s server) with(variables ...string) server {
+	s.env = slices.Concat(s.env, variables)
+	return s
 }
 
 // process is a server that listens.
@@ -84,4 +91,13 @@ func (p *process) residentMiB() (float64, error) {
 	}
 	memory, err := proc.ProcSMapsRollup()
 	return float64(memory.Rss) / (1 << 20), err
+}
+
+func (p *process) peakMiB() (float64, error) {
+	proc, err := procfs.NewProc(p.cmd.Process.Pid)
+	if err != nil {
+		return 0, err
+	}
+	status, err := proc.NewStatus()
+	return float64(status.VmHWM) / (1 << 20), err
 }

@@ -146,6 +146,31 @@ func (f flooded) fullBodies(ctx context.Context) {
 		To(haveOnly(http.StatusBadRequest, http.StatusServiceUnavailable))
 }
 
+// unreadAnswers asks 60 times for 15 MiB of records, and reads only the status.
+func (f flooded) unreadAnswers(ctx context.Context) {
+	ctx, hangUp := context.WithTimeout(ctx, 2*wire.DefaultTimeout)
+	defer hangUp()
+	ask := func(command, input string) (int, error) {
+		conn, err := f.send(ctx, wire.DefaultTimeout, f.head(route{path: "/api/lead/" + command, mediaType: "application/json"}, len(input)), input)
+		if err != nil {
+			return 0, err
+		}
+		answer, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // Closing would read it.
+		if err != nil {
+			return 0, err
+		}
+		return answer.StatusCode, nil
+	}
+	large := `{"rows":[{"title":"` + strings.Repeat("x", mib) + `","expected_revenue_minor":1}]}`
+	for range 15 {
+		Expect(ask("bulk_create", large)).To(Equal(http.StatusOK))
+	}
+	const query = `{"filter":[{"field":"expected_revenue_minor","op":"eq","value":1}]}`
+	Expect(harness.Together(60, func(int) (int, error) { return ask("list", query) })).
+		To(And(ContainElement(http.StatusOK), HaveEach(BeElementOf(http.StatusOK, http.StatusServiceUnavailable))))
+	f.expectServing(ctx, kib)
+}
+
 func (f flooded) abandonedSessions(ctx context.Context) {
 	const workers, each = 8, 25
 	clients := harness.Together(workers, func(worker int) (last *mcp.Client, err error) {
@@ -158,7 +183,7 @@ func (f flooded) abandonedSessions(ctx context.Context) {
 		return last, err
 	})
 	for _, client := range clients {
-		Expect((&product.Caller{MCP: client}).Call(ctx, "lead.list", nil)).To(product.BeOK())
+		Expect((&product.Caller{MCP: client}).Call(ctx, "lead.list", mcp.Object{"limit": 1})).To(product.BeOK())
 	}
 }
 

@@ -32,6 +32,7 @@ var floods = []struct {
 	{"bodies of 50 MiB", flooded.hugeBodies},
 	{"JSON nested 100,000 deep", flooded.deepJSON},
 	{"the largest bodies that it accepts", flooded.fullBodies},
+	{"large answers that nobody reads", flooded.unreadAnswers},
 	{"5,000 abandoned sessions", flooded.abandonedSessions},
 	{"a burst of sign-ins", flooded.signIns},
 }

@@ -20,13 +20,13 @@ import (
 // lookup is a search that an index serves, in a database that fillInvoices made.
 type lookup struct {
 	name, model string
-	// filter has two places for the ids of invoices.
+	// filter has places for the ids of one or two invoices.
 	filter string
 	rows   int
 }
 
 var (
-	linesOfOne = lookup{"eq-on-a-reference", "invoice_line", `{"field":"invoice_id","op":"eq","value":%[1]q}`, linesPerInvoice}
+	linesOfOne = lookup{"lines-of-one-invoice", "invoice_line", `{"field":"invoice_id","op":"eq","value":%[1]q}`, linesPerInvoice}
 	linesOfTwo = lookup{"in-on-a-reference", "invoice_line", `{"field":"invoice_id","op":"in","value":[%q,%q]}`, 2 * linesPerInvoice}
 	invoices   = lookup{"in-on-id", "invoice", `{"field":"id","op":"in","value":[%q,%q]}`, 2}
 	auditOfOne = lookup{"audit-entries-of-one-record", "audit_event", `{"field":"record_id","op":"eq","value":%[1]q}`, entriesPerInvoice}
