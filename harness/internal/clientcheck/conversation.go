@@ -52,8 +52,9 @@ type Run struct {
 	Opened []string
 	// Processes is the life of each stdio server that it started.
 	Processes []helper.Event
-	// Control holds its exchanges in the situation that this one comes After.
-	Control []Exchange
+	// Control holds its exchanges in the situation that this one comes After, and ControlOpened what it opened there.
+	Control       []Exchange
+	ControlOpened []string
 }
 
 // Teach registers the secrets of the conversation, for redacting it and its verdicts.

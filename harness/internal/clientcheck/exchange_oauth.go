@@ -52,13 +52,49 @@ func (j *judge) expectUnused(metadata *exchange, naming string, uses func(reques
 	j.broken("no use of metadata with "+naming, "an authorization request that follows it", request, metadata)
 }
 
-// clientID is the client that an authorization or token request speaks for.
-func (e *exchange) clientID() string {
-	if name, _, basic := (&http.Request{Header: e.RequestHeader}).BasicAuth(); basic {
-		id, _ := url.QueryUnescape(name)
-		return id
+// credentials are what an authorization or token request says of its client.
+type credentials struct{ id, secret, method string }
+
+const bothMethods = oauth.AuthBasic + " and " + oauth.AuthPost + " at once"
+
+func credentialsOf(header http.Header, params url.Values) credentials {
+	name, password, basic := (&http.Request{Header: header}).BasicAuth()
+	id, _ := url.QueryUnescape(name)
+	secret, _ := url.QueryUnescape(password)
+	switch posted := params.Get("client_secret"); {
+	case basic && posted != "":
+		return credentials{id, secret, bothMethods}
+	case basic:
+		return credentials{id, secret, oauth.AuthBasic}
+	case posted != "":
+		return credentials{params.Get("client_id"), posted, oauth.AuthPost}
 	}
-	return e.params.Get("client_id")
+	return credentials{params.Get("client_id"), "", oauth.AuthNone}
+}
+
+func (e *exchange) credentials() credentials { return credentialsOf(e.RequestHeader, e.params) }
+
+// clientID is the client that an authorization or token request speaks for.
+func (e *exchange) clientID() string { return e.credentials().id }
+
+// registrationOf is the dynamic registration that gave a request its client id, if that was seen.
+func (h *history) registrationOf(e *exchange) *exchange {
+	return h.found(registration).before(e).last(func(registered *exchange) bool {
+		return decode[oauth.Registration](registered.ResponseBody).ID == e.clientID()
+	})
+}
+
+// clientMetadata is the metadata that a registration sent.
+func (e *exchange) clientMetadata() oauth.ClientMetadata {
+	return decode[oauth.ClientMetadata](e.RequestBody)
+}
+
+// oauthError is the OAuth error code of an answer, or empty.
+func (e *exchange) oauthError() string { return decode[oauth.Error](e.ResponseBody).Code }
+
+// isUnset reports whether a parameter is what programs print for a value that they do not have.
+func isUnset(value string) bool {
+	return slices.Contains([]string{"", "undefined", "null", "None", "nil"}, value)
 }
 
 func (e *exchange) tokens() oauth.Tokens { return decode[oauth.Tokens](e.ResponseBody) }

@@ -92,3 +92,6 @@ func (q *Quirk) situation() *Situation {
 
 // signIn is the same for a quirk of the sign-in.
 func (q *Quirk) signIn() *Situation { return duringSignIn(q.Name, q.Summary, q.Wrap) }
+
+// registering is the same for one that concerns only dynamic registration.
+func (q *Quirk) registering() *Situation { return duringRegistration(q.Name, q.Summary, q.Wrap) }

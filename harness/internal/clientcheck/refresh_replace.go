@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/harness/internal/proxy"
 )
 
@@ -95,7 +94,7 @@ func refreshReplace(j *judge) {
 			case firstUse != nil && other.Number > firstUse.Number, other.Started.Sub(e.Answered) > settled:
 				j.broken(want, "one again after it was replaced", e, other)
 			// Of two that race, the one that arrived first may be the one that loses.
-			case other.Number > e.Number || decode[oauth.Error](other.ResponseBody).Code == "invalid_grant":
+			case other.Number > e.Number || other.oauthError() == "invalid_grant":
 				j.warn(want, "the same one in two concurrent requests", e, other)
 			}
 		}

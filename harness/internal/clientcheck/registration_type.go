@@ -1,7 +1,6 @@
 package clientcheck
 
 import (
-	"example.com/mcpconform/clients/oauth"
 	"example.com/mcpconform/harness/internal/proxy"
 )
 
@@ -21,6 +20,6 @@ var _ = define(Check{
 
 func applicationType(j *judge) {
 	for _, e := range j.all(registration) {
-		j.expect(decode[oauth.ClientMetadata](e.RequestBody).ApplicationType != "", "application_type in the registration", "none", e)
+		j.expect(e.clientMetadata().ApplicationType != "", "application_type in the registration", "none", e)
 	}
 }

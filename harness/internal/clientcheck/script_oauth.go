@@ -28,6 +28,11 @@ func duringSignIn(name, summary string, scripts ...proxy.Wrapper) *Situation {
 	return &Situation{Name: name, Summary: summary, Script: proxy.Join(scripts...), Ways: AnyWay, After: signIn}
 }
 
+// duringRegistration is the same for a client that has to register dynamically.
+func duringRegistration(name, summary string, scripts ...proxy.Wrapper) *Situation {
+	return &Situation{Name: name, Summary: summary, Script: proxy.Join(scripts...), Ways: Dynamic, After: dynamicOnly}
+}
+
 // The scripts behind the ways.
 var (
 	noSignIn = proxy.Before(proxy.MCPPath, func(r *proxy.Request) { r.Header.Set("Authorization", "Bearer "+stageOf(r).Token) })

@@ -52,7 +52,7 @@ func (e *exam) playFairly(ctx context.Context, key runKey, control *Run) *Run {
 	r := &Run{Stdio: key.stdio}
 	r.Situation, r.Revision = key.situation, key.revision
 	if control != nil {
-		r.Control = control.Exchanges
+		r.Control, r.ControlOpened = control.Exchanges, control.Opened
 	}
 	shared, err := e.play(ctx, key, r, false)
 	if err == nil && shared && len(r.Exchanges) == 0 && !r.Stopped && e.fit.Load() && key.stdio == e.stdio {

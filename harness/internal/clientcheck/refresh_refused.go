@@ -1,0 +1,76 @@
+package clientcheck
+
+import (
+	"net/http"
+	"strconv"
+
+	"example.com/mcpconform/harness/internal/proxy"
+)
+
+var _ = define(Check{
+	ID:         "client.refresh.refused",
+	Situations: []*Situation{grantEnded.expiring(AnyWay, tokenExpires)},
+	Judge:      refreshRefused,
+	Untested:   inapplicable("the client did not refresh its token, which is optional"),
+	Sandbox: &Hint{
+		Text:   "Sign in, switch `grant-ended` on, press Expire tokens, and call a tool.",
+		Quirks: []*Quirk{grantEnded}, SignIn: true, Press: ExpireTokens,
+	},
+	Flaws: []Flaw{
+		{Name: "ends-with-grant", Summary: "takes invalid_grant for a passing failure", Wrap: deafTo("invalid_grant"), Unseen: givesUp},
+		{
+			Name: "insists-on-grant", Summary: "sends a refresh token that was refused eight more times",
+			Wrap: proxy.Join(repeating(proxy.TokenPath, "invalid_grant", 8), deafTo("invalid_grant")),
+		},
+	},
+})
+
+var grantEnded = &Quirk{
+	Name: "grant-ended", Summary: "answers every refresh with `invalid_grant`",
+	Wrap: proxy.Around(proxy.TokenPath, func(r *proxy.Request, next proxy.Server) *proxy.Response {
+		if r.Param("grant_type") == "refresh_token" {
+			return proxy.OAuthError("invalid_grant")
+		}
+		return next(r)
+	}),
+}
+
+func refreshRefused(j *judge) {
+	const want = "a new sign-in after invalid_grant"
+	refused := j.all(tokenRequest).where(func(e *exchange) bool { return isRefresh(e) && e.oauthError() == "invalid_grant" })
+	for _, e := range refused {
+		same := refused.where(func(other *exchange) bool { return other.params.Get("refresh_token") == e.params.Get("refresh_token") })
+		if same[0] != e {
+			continue
+		}
+		again := j.all(authorization).after(e).first(always)
+		switch {
+		case again != nil && j.sameProcess(e, again), again != nil && again.Started.Sub(e.Answered) <= settled:
+			j.pass(e, again)
+		case again == nil && len(same)-1 > maxResends:
+			j.broken(want, "the refused token more than "+strconv.Itoa(maxResends)+" times again", e, same.last(always))
+		case again == nil && j.Whole && !j.Done:
+			j.broken(want, "none, and a client that "+j.Outcome, e)
+		}
+	}
+}
+
+// deafTo hides an error of the token endpoint behind one that says nothing.
+func deafTo(code string) proxy.Wrapper {
+	return proxy.After(proxy.TokenPath, func(_ *proxy.Request, answer *proxy.Response) {
+		if answer.Body.Text("error") == code {
+			*answer = *proxy.Bare(http.StatusInternalServerError)
+		}
+	})
+}
+
+// repeating sends a request again, unchanged, while it gets an OAuth error.
+func repeating(path, code string, times int) proxy.Wrapper {
+	return proxy.Around(path, func(r *proxy.Request, next proxy.Server) *proxy.Response {
+		answer := next(r.Copy())
+		for sent := 0; sent < times && answer.Body.Text("error") == code; sent++ {
+			answer = next(r.Copy())
+		}
+		return answer
+	})
+}
