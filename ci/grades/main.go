@@ -1,4 +1,4 @@
-// Command grades has `mcpconform client` grade our example and the clients of the official SDKs,
+// Command grades has `mcpconform client` grade the clients of the MCP SDKs,
 // and keeps the manual's table of their grades true. ci/grades/run builds and isolates it.
 package main
 
@@ -10,9 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"runtime"
-	"strconv"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
@@ -23,24 +21,15 @@ import (
 )
 
 const (
-	page    = "docs/clients.md"
+	page    = "docs/sdk-grades.md"
 	reports = "out/grades"
+	// timeout leaves room for a busy machine. The adapters give up on a request long before it.
+	timeout = "2m"
+	// parallel also lets sign-ins overlap: no adapter has a port or a file of its own.
+	parallel = "8"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in "+page)
-
-// client is one column of the table.
-type client struct {
-	// name is that of its reports.
-	name, title string
-	command     []string
-	// timeout is generous, for a busy machine, unless the client is known to sit it out.
-	timeout string
-	// pin is the file that sets its version, which the pattern finds.
-	pin, pattern string
-
-	results []report.Result
-}
 
 func main() {
 	flag.Parse()
@@ -54,17 +43,7 @@ func run(ctx context.Context) error {
 	if err := errors.Join(driver.CheckIsolation(), os.MkdirAll(reports, 0o777)); err != nil {
 		return err
 	}
-	clients := []*client{
-		{name: "example", title: "Our example", command: []string{".tools/grades/example", "{url}", "{tool}"}, timeout: "2m"},
-		{
-			name: "typescript", title: "TypeScript SDK", command: []string{"node", "clients/sdk/typescript/client.mjs"}, timeout: "2m",
-			pin: "ci/interop/package.json", pattern: `"@modelcontextprotocol/sdk": "(.+)"`,
-		},
-		{
-			name: "go", title: "Go SDK", command: []string{".tools/grades/gosdk"}, timeout: "20s",
-			pin: "ci/peers/go.mod", pattern: `github\.com/modelcontextprotocol/go-sdk v(\S+)`,
-		},
-	}
+	clients := sdks()
 	// One client's waiting is another's time to work.
 	var group errgroup.Group
 	for _, c := range clients {
@@ -82,23 +61,7 @@ func run(ctx context.Context) error {
 	if errors.Is(err, manual.ErrStale) {
 		return fmt.Errorf("%wIf the new grades are right, run ci/grades/run -update and revise the findings below the table", err)
 	}
-	return err
-}
-
-func (c *client) addVersion() error {
-	if c.pin == "" {
-		return nil
-	}
-	text, err := os.ReadFile(c.pin)
-	if err != nil {
-		return err
-	}
-	match := regexp.MustCompile(c.pattern).FindSubmatch(text)
-	if match == nil {
-		return fmt.Errorf("%s names no version of it", c.pin)
-	}
-	c.title += " " + string(match[1])
-	return nil
+	return errors.Join(err, checkExplained(clients))
 }
 
 // grade takes failures as an outcome, but not a check that stayed undecided.
@@ -107,9 +70,8 @@ func (c *client) grade(ctx context.Context) error {
 	if err := os.RemoveAll(file + ".json"); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "mcpconform", "client", "--timeout", c.timeout,
-		"--parallel", strconv.Itoa(runtime.NumCPU()+1), "--json", file+".json", "--html", file+".html", "--")
-	cmd.Args = append(cmd.Args, c.command...)
+	flags := []string{"client", "--timeout", timeout, "--parallel", parallel, "--json", file + ".json", "--html", file + ".html"}
+	cmd := exec.CommandContext(ctx, "mcpconform", slices.Concat(flags, c.arguments)...)
 	output, runErr := cmd.CombinedOutput()
 	text, err := os.ReadFile(file + ".json")
 	if err != nil {
@@ -123,6 +85,6 @@ func (c *client) grade(ctx context.Context) error {
 		return fmt.Errorf("checks stayed undecided:\n%s", output)
 	}
 	c.results = outcome.Results
-	fmt.Printf("%-22s %s; see %s.html\n", c.title, outcome.Summary(), file)
+	fmt.Printf("%-32s %s; see %s.html\n", c.title, outcome.Summary(), file)
 	return nil
 }

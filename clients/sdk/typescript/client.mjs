@@ -1,88 +1,73 @@
-// The official TypeScript SDK under the contract of `mcpconform client`. This file does only what
-// the SDK leaves to its caller: storage, the browser, state, and following cursors.
-// The SDK is looked for in $NODE_MODULES, else from the working folder.
-import { randomUUID } from 'node:crypto';
-import { createRequire, enableCompileCache } from 'node:module';
+// Version 1 of the official TypeScript SDK under the contract of `mcpconform client`.
+import { UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js';
+import { ClientCredentialsProvider } from '@modelcontextprotocol/sdk/client/auth-extensions.js';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { CreateMessageRequestSchema, ElicitRequestSchema, ErrorCode, ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
-enableCompileCache();
-const require = createRequire(`${process.env.NODE_MODULES ?? process.cwd()}/`);
-const { Client } = require('@modelcontextprotocol/sdk/client/index.js');
-const { UnauthorizedError } = require('@modelcontextprotocol/sdk/client/auth.js');
-const { StreamableHTTPClientTransport } = require('@modelcontextprotocol/sdk/client/streamableHttp.js');
+import { answers, capabilities, notified, run, timeout } from './contract.mjs';
+import { credentials, provider, signingIn } from './oauth.mjs';
 
-const { MCPCONFORM_URL: url, MCPCONFORM_TOOL: tool, MCPCONFORM_CLIENT_ID: clientId } = process.env;
-const redirectUrl = 'http://127.0.0.1/callback';
-const maxSignIns = 3;
-
-const saved = { client: clientId ? { client_id: clientId } : undefined };
-const authProvider = {
-  redirectUrl,
-  clientMetadataUrl: 'https://client.invalid/typescript.json',
-  clientMetadata: {
-    client_name: 'TypeScript SDK',
-    redirect_uris: [redirectUrl],
-    grant_types: ['authorization_code', 'refresh_token'],
-    token_endpoint_auth_method: 'none',
-  },
-  state: () => (saved.state = randomUUID()),
-  clientInformation: () => saved.client,
-  saveClientInformation: (client) => void (saved.client = client),
-  tokens: () => saved.tokens,
-  saveTokens: (tokens) => void (saved.tokens = tokens),
-  codeVerifier: () => saved.verifier,
-  saveCodeVerifier: (verifier) => void (saved.verifier = verifier),
-  invalidateCredentials: () => void (saved.tokens = undefined),
-  async redirectToAuthorization(address) {
-    const answer = await fetch(address, { redirect: 'manual' });
-    const callback = new URL(answer.headers.get('location')).searchParams;
-    if (callback.get('state') !== saved.state) throw new Error('the callback has another state');
-    saved.code = callback.get('code');
-  },
+const server = process.env.MCPCONFORM_URL;
+const authProvider = credentials ? new ClientCredentialsProvider(credentials) : provider;
+const requests = { elicitation: ElicitRequestSchema, sampling: CreateMessageRequestSchema, roots: ListRootsRequestSchema };
+const lists = {
+  tools: ['listTools', 'tools'],
+  prompts: ['listPrompts', 'prompts'],
+  resources: ['listResources', 'resources'],
+  templates: ['listResourceTemplates', 'resourceTemplates'],
 };
 
-let client, transport;
-
-// signedIn runs a step, and again after each authorization that the SDK has started.
-async function signedIn(step) {
-  for (let signIns = 0; ; signIns++) {
-    try {
-      return await step();
-    } catch (error) {
-      if (!(error instanceof UnauthorizedError) || signIns === maxSignIns) throw error;
-      await transport.finishAuth(saved.code);
-    }
+function newClient() {
+  const client = new Client({ name: 'typescript-sdk', version: '1' }, { capabilities });
+  for (const name of Object.keys(capabilities)) {
+    client.setRequestHandler(requests[name], ({ params }, { signal }) => answers[name](params, signal));
   }
+  client.fallbackNotificationHandler = async (notification) => notified(notification);
+  return client;
 }
 
-async function call(params) {
-  // A second try after a 404 lets the SDK open a new session on next use, if that is its way.
-  const result = await signedIn(() => client.callTool(params)).catch((error) => {
-    if (error.code !== 404) throw error;
-    return client.callTool(params);
-  });
-  if (result.isError) throw new Error(JSON.stringify(result.content));
-  await Promise.all((result.structuredContent?.next ?? []).map(call));
-}
-
-try {
+async function connect(limit) {
+  let client, transport;
+  const signedIn = signingIn(UnauthorizedError, (callback) => transport.finishAuth(callback.get('code')));
   await signedIn(() => {
-    client = new Client({ name: 'typescript-sdk', version: '1' });
-    transport = new StreamableHTTPClientTransport(new URL(url), { authProvider });
-    return client.connect(transport);
+    client = newClient();
+    transport = server.startsWith('http')
+      ? new StreamableHTTPClientTransport(new URL(server), { authProvider })
+      : new StdioClientTransport({ command: server });
+    return client.connect(transport, { timeout: limit });
   });
-  const names = [];
-  let cursor;
-  do {
-    const page = await signedIn(() => client.listTools({ cursor }));
-    names.push(...page.tools.map(({ name }) => name));
-    cursor = page.nextCursor;
-  } while (cursor);
-  if (!names.includes(tool)) throw new Error(`the server lists no tool ${tool}`);
-  await call({ name: tool, arguments: {} });
-  await transport.terminateSession();
-} catch (error) {
-  console.error(error.message);
-  process.exit(1);
+  return {
+    client,
+    // This version leaves cursors to its caller.
+    async list(name) {
+      const [method, member] = lists[name];
+      const entries = [];
+      let cursor;
+      do {
+        const page = await signedIn(() => client[method]({ cursor }, { timeout }));
+        entries.push(...page[member]);
+        cursor = page.nextCursor;
+      } while (cursor);
+      return entries;
+    },
+    // A second try after a 404 lets the SDK open a new session on next use, if that is its way.
+    call(params, options) {
+      const call = () => signedIn(() => client.callTool(params, undefined, options));
+      return call().catch((error) => (error.code === 404 ? call() : Promise.reject(error)));
+    },
+    async listen({ resourceSubscriptions = [] }) {
+      for (const uri of resourceSubscriptions) await client.subscribeResource({ uri }, { timeout });
+    },
+    rootsChanged: () => client.sendRootsListChanged(),
+    async close() {
+      await transport.terminateSession?.();
+      await client.close();
+    },
+  };
 }
-// The timer of a request that met a challenge would keep the process alive for a minute.
-process.exit(0);
+
+const kinds = { [ErrorCode.RequestTimeout]: 'gave-up', [-32002]: 'not-found' };
+
+await run({ connect, kindOf: (error) => kinds[error.code] ?? 'failed' });

@@ -1,116 +1,132 @@
-// Command golang is the official Go SDK under the contract of `mcpconform client`. It does only
+// Command gosdk is the official Go SDK under the contract of `mcpconform client`. It does only
 // what the SDK leaves to its caller.
 package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/auth/extauth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
-	"golang.org/x/sync/errgroup"
+
+	"example.com/mcpconform/ci/peers/adapters/contract"
 )
 
-func main() {
-	if err := run(context.Background(), os.Getenv("MCPCONFORM_URL"), os.Getenv("MCPCONFORM_TOOL")); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+const codeUserRejected = -1
 
-func run(ctx context.Context, server, tool string) error {
+func main() { contract.Main(connect) }
+
+func connect(ctx context.Context, server string, host *contract.Host) (contract.Session, error) {
 	transport, err := transportTo(ctx, server)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "go-sdk", Version: "1"}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		return err
+	s := &session{host: host, client: mcp.NewClient(&mcp.Implementation{Name: "go-sdk", Version: "1"}, options(host))}
+	for _, uri := range host.Roots() {
+		s.client.AddRoots(&mcp.Root{URI: uri}) //nolint:staticcheck // Roots are deprecated, but still graded.
 	}
-	defer session.Close()
-	found := false
-	for listed, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			return err
-		}
-		found = found || listed.Name == tool
-	}
-	if !found {
-		return fmt.Errorf("the server lists no tool %s", tool)
-	}
-	return call(ctx, session, &mcp.CallToolParams{Name: tool})
+	s.client.AddSendingMiddleware(s.countSubscriptions)
+	s.client.AddReceivingMiddleware(s.noteAcknowledgments)
+	s.ClientSession, err = s.client.Connect(ctx, transport, nil)
+	return s, err
 }
 
 func transportTo(ctx context.Context, server string) (mcp.Transport, error) {
 	if !strings.HasPrefix(server, "http") {
-		return &mcp.CommandTransport{Command: exec.CommandContext(ctx, server)}, nil
+		return &mcp.CommandTransport{Command: exec.CommandContext(context.WithoutCancel(ctx), server)}, nil
 	}
-	config := &auth.AuthorizationCodeHandlerConfig{
-		ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: "https://client.invalid/go.json"},
-		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "Go SDK", RedirectURIs: []string{"http://127.0.0.1/callback"},
-			GrantTypes: []string{"authorization_code", "refresh_token"}, TokenEndpointAuthMethod: "none",
-		}},
-		RequestRefreshToken:      true,
-		AuthorizationCodeFetcher: authorize,
-	}
-	if id := os.Getenv("MCPCONFORM_CLIENT_ID"); id != "" {
-		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: id}
-	}
-	handler, err := auth.NewAuthorizationCodeHandler(config)
+	handler, err := signIn()
 	return &mcp.StreamableClientTransport{Endpoint: server, OAuthHandler: handler}, err
 }
 
-func authorize(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, args.URL, nil)
-	if err != nil {
-		return nil, err
+func signIn() (auth.OAuthHandler, error) {
+	var given *oauthex.ClientCredentials
+	if id := os.Getenv("MCPCONFORM_CLIENT_ID"); id != "" {
+		given = &oauthex.ClientCredentials{ClientID: id}
+		if secret := os.Getenv("MCPCONFORM_CLIENT_SECRET"); secret != "" {
+			given.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: secret}
+		}
 	}
-	answer, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		return nil, err
+	if os.Getenv("MCPCONFORM_GRANT") == "client_credentials" {
+		return extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{Credentials: given})
 	}
-	defer answer.Body.Close()
-	location, err := answer.Location()
-	if err != nil {
-		return nil, err
-	}
-	callback := location.Query()
-	return &auth.AuthorizationResult{Code: callback.Get("code"), State: callback.Get("state"), Iss: callback.Get("iss")}, nil
+	return auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
+		PreregisteredClient:            given,
+		ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: "https://client.invalid/go.json"},
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+			ClientName: "Go SDK", RedirectURIs: []string{contract.RedirectURI},
+			GrantTypes: []string{"authorization_code", "refresh_token"}, TokenEndpointAuthMethod: "none",
+		}},
+		RequestRefreshToken: true,
+		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			callback, err := contract.Authorize(ctx, args.URL)
+			return &auth.AuthorizationResult{Code: callback.Get("code"), State: callback.Get("state"), Iss: callback.Get("iss")}, err
+		},
+	})
 }
 
-func call(ctx context.Context, session *mcp.ClientSession, params *mcp.CallToolParams) error {
-	result, err := session.CallTool(ctx, params)
-	if errors.Is(err, mcp.ErrSessionMissing) {
-		// A second try lets the SDK open a new session on next use, if that is its way.
-		result, err = session.CallTool(ctx, params)
+//nolint:staticcheck // Roots and sampling are deprecated, but still graded.
+func options(host *contract.Host) *mcp.ClientOptions {
+	o := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
+	if contract.Offers("roots") {
+		o.Capabilities.RootsV2 = &mcp.RootCapabilities{ListChanged: contract.Offers("roots.listChanged")}
 	}
-	if err != nil {
-		return err
+	if contract.Offers("sampling") {
+		o.CreateMessageHandler = func(ctx context.Context, _ *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
+			switch action, err := host.Decide(ctx); {
+			case err != nil:
+				return nil, err
+			case action != contract.Accept:
+				return nil, &jsonrpc.Error{Code: codeUserRejected, Message: "The user rejected the request"}
+			}
+			return &mcp.CreateMessageResult{Role: "assistant", Model: "canned", Content: &mcp.TextContent{Text: "Done."}}, nil
+		}
 	}
-	content, err := json.Marshal(result.StructuredContent)
-	if err != nil {
-		return err
+	if contract.Offers("elicitation") {
+		offerElicitation(o, host)
 	}
-	if result.IsError {
-		return fmt.Errorf("%s: %s", params.Name, content)
+	handleChanges(o, host)
+	return o
+}
+
+func offerElicitation(o *mcp.ClientOptions, host *contract.Host) {
+	o.Capabilities.Elicitation = &mcp.ElicitationCapabilities{}
+	if contract.Offers("elicitation.form") {
+		o.Capabilities.Elicitation.Form = &mcp.FormElicitationCapabilities{}
 	}
-	var asked struct {
-		Next []*mcp.CallToolParams `json:"next"`
+	if contract.Offers("elicitation.url") {
+		o.Capabilities.Elicitation.URL = &mcp.URLElicitationCapabilities{}
 	}
-	if err := json.Unmarshal(content, &asked); err != nil {
-		return err
+	o.ElicitationHandler = func(ctx context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+		action, err := host.Decide(ctx)
+		if action != contract.Accept || request.Params.Mode == "url" {
+			return &mcp.ElicitResult{Action: action}, err
+		}
+		content, err := contract.Fill(request.Params.RequestedSchema)
+		return &mcp.ElicitResult{Action: action, Content: content}, err
 	}
-	var calls errgroup.Group
-	for _, next := range asked.Next {
-		calls.Go(func() error { return call(ctx, session, next) })
+}
+
+// handleChanges sets only the handlers that a step wants: the SDK subscribes for each as it connects.
+func handleChanges(o *mcp.ClientOptions, host *contract.Host) {
+	changed := func(list string) { host.Notified("notifications/"+list+"/list_changed", "") }
+	for _, filter := range host.Filters() {
+		if filter.ToolsListChanged {
+			o.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) { changed("tools") }
+		}
+		if filter.PromptsListChanged {
+			o.PromptListChangedHandler = func(context.Context, *mcp.PromptListChangedRequest) { changed("prompts") }
+		}
+		if filter.ResourcesListChanged {
+			o.ResourceListChangedHandler = func(context.Context, *mcp.ResourceListChangedRequest) { changed("resources") }
+		}
 	}
-	return calls.Wait()
+	o.ResourceUpdatedHandler = func(_ context.Context, request *mcp.ResourceUpdatedNotificationRequest) {
+		host.Notified("notifications/resources/updated", request.Params.URI)
+	}
 }
