@@ -21,7 +21,7 @@ import (
 
 // outage is a cause that stops many checks. Reports state it once, under its name. It wraps
 // nothing, since the scenarios that repeat it have not waited themselves.
-type outage struct { //nolint:errname // It is named for what reports show.
+type outage struct {
 	name, reason, remedy string
 }
 
@@ -177,7 +177,7 @@ func (d *Door) recheck(ctx context.Context) *outage {
 	ctx = wire.WithLog(ctx, &wire.Log{})
 	token, err := d.target.bearer(ctx)
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // A failed sign-in says nothing of whether the server is there.
 	}
 	client.Token = token
 	reply, err := client.Call(ctx, OrdinaryMethod(client), nil)

@@ -107,6 +107,7 @@ func throttling(err error) error {
 func end(stop func(message string, callerSkip ...int), message string, verdict func(catalogue.Requirement) report.Result) {
 	signal(ending{message, verdict})
 	stop(message, 2)
+	panic("Ginkgo has ended the scenario") // This tells the linters that nothing after a verdict runs.
 }
 
 func signal[T ending | warning | note | limitMet](value T) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,7 +49,7 @@ func (l *lab) wholeRuns(ctx context.Context) (table, error) {
 		ours:  "mcpconform" + filesystem,
 		rival: "mcpconform " + filepath.Base(released), against: strconv.Quote(filepath.Join(released, "mcpconform")) + filesystem,
 	}} {
-		args := append(r.launcher[1:], filepath.Join(root, "ci/bench/time-runs"), strconv.Itoa(l.runs), r.ours, r.against)
+		args := slices.Concat(r.launcher[1:], []string{filepath.Join(root, "ci/bench/time-runs"), strconv.Itoa(l.runs), r.ours, r.against})
 		out, err := output(ctx, r.launcher[0], args...)
 		if err != nil {
 			return nil, err

@@ -105,7 +105,7 @@ func checkAll(ctx context.Context, targets []target, verdicts []verdict) error {
 			return nil
 		})
 	}
-	return errors.Join(append(faults, group.Wait())...)
+	return errors.Join(group.Wait(), errors.Join(faults...))
 }
 
 func pick(targets []target, names ...string) ([]target, error) {

@@ -45,7 +45,7 @@ func (s *session) await(ctx context.Context, created jsontext.Value) (jsontext.V
 		case "completed":
 			return t.Result, nil
 		case "failed", "cancelled":
-			return nil, fmt.Errorf("the task ended as %s: %v", t.Status, t.Error)
+			return nil, fmt.Errorf("the task ended as %s: %w", t.Status, cmp.Or(t.Error, &mcp.Error{Message: "no error was given"}))
 		}
 		if err := s.updateTask(ctx, id, t.InputRequests, answered); err != nil && ctx.Err() == nil {
 			return nil, err

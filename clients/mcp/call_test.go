@@ -172,7 +172,7 @@ func TestAServerThatIsStillStartingEndsWithTheContext(t *testing.T) {
 		_, err := mcp.Connect(ctx, mcp.Config{Command: &mcp.Command{Argv: []string{"sh", "-c", script}, Dir: folder}})
 		connected <- err
 	}()
-	g.Eventually(filepath.Join(folder, "started"), time.Minute).Should(BeAnExistingFile())
+	g.Eventually(func() string { return filepath.Join(folder, "started") }, time.Minute).Should(BeAnExistingFile())
 	cancel()
 	g.Expect(<-connected).To(MatchError(context.Canceled))
 	g.Expect(os.Stat(filepath.Join(folder, "ended"))).NotTo(BeNil())

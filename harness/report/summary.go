@@ -183,15 +183,16 @@ func (s *screen) inapplicable() {
 	if results == nil || s.report.outages() != nil {
 		return
 	}
-	text := count(len(results.ids()), "requirement")
+	var text strings.Builder
+	text.WriteString(count(len(results.ids()), "requirement"))
 	for _, same := range results.by(func(r Result) string { return r.Reason }) {
 		// A reason is worth its room if it accounts for a good part.
 		if same[0].Undeclared == "" && 4*len(same.ids()) > len(results.ids()) {
-			text += "; " + clip(same[0].Reason, 2*lineWidth)
+			text.WriteString("; " + clip(same[0].Reason, 2*lineWidth))
 		}
 	}
 	if features := results.distinct(func(r Result) string { return r.Undeclared }); features != nil {
-		text += "; not declared: " + strings.Join(features, ", ")
+		text.WriteString("; not declared: " + strings.Join(features, ", "))
 	}
-	s.inline("Not applicable", text)
+	s.inline("Not applicable", text.String())
 }

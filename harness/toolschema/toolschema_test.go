@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -85,12 +86,13 @@ func TestARecursiveSchemaGetsFiniteArguments(t *testing.T) {
 }
 
 func TestAnExponentialSchemaIsUndecidedAndLeavesOthersAlone(t *testing.T) {
-	definitions := `"d0":{"type":"integer"}`
+	var definitions strings.Builder
+	definitions.WriteString(`"d0":{"type":"integer"}`)
 	for i := range 60 {
-		definitions += fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
+		definitions.WriteString(fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i))
 	}
 	g := NewWithT(t)
-	g.Expect(toolschema.Validate(jsontext.Value(`{"$ref":"#/$defs/d60","$defs":{`+definitions+`}}`), jsontext.Value(`"a"`))).To(MatchError(toolschema.ErrUndecided))
+	g.Expect(toolschema.Validate(jsontext.Value(`{"$ref":"#/$defs/d60","$defs":{`+definitions.String()+`}}`), jsontext.Value(`"a"`))).To(MatchError(toolschema.ErrUndecided))
 	g.Expect(verdict(toolschema.Validate(jsontext.Value(`{"type":"integer"}`), jsontext.Value(`"a"`)))).To(Equal("invalid"))
 }
 

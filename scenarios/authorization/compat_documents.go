@@ -112,7 +112,7 @@ func (m members) faults(answer *oauth.Response) []string {
 		{m.flags, "true or false", func(value jsontext.Value) bool { return value.Kind() == 't' || value.Kind() == 'f' }},
 	} {
 		for name := range strings.FieldsSeq(kind.names) {
-			switch value := jsontext.Value(shape.Member(answer.Body, name)); {
+			switch value := shape.Member(answer.Body, name); {
 			case value == nil, kind.fits(value):
 			case value.Kind() == 'n', string(value) == `""`:
 				found = append(found, fmt.Sprintf("%s is %s, not %s", name, value, kind.want))

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"example.com/mcpconform/clients/mcp"
@@ -96,12 +97,7 @@ func (p *probe) open(held *listening) bool {
 			_, _ = p.waitUntil(soon, second.Opened)
 		}
 	}
-	for _, stream := range held.streams {
-		if p.running(stream) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(held.streams, p.running)
 }
 
 func isEventStream(reply *mcp.Reply) bool {

@@ -1,8 +1,9 @@
 package protocol
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
 )

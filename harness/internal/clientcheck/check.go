@@ -69,7 +69,7 @@ var (
 var defined = map[string]*Check{}
 
 // define registers a check, so that adding one touches no list.
-func define(check Check) *Check {
+func define(check Check) *Check { //nolint:unparam // The result lets a file call it in a declaration.
 	if _, known := catalogue.Lookup(check.ID); !known || defined[check.ID] != nil {
 		panic(check.ID + " must have one entry in the catalogue, and one check")
 	}

@@ -16,8 +16,8 @@ func answering(text string, final bool) submissions.Serve {
 	return func(context.Context) ([]byte, bool) { return []byte(text), final }
 }
 
-func send(ctx context.Context, s *submissions.Store, form string, serve submissions.Serve) (string, error) {
-	answer, _, err := s.Once(ctx, form, serve)
+func send(ctx context.Context, s *submissions.Store, serve submissions.Serve) (string, error) {
+	answer, _, err := s.Once(ctx, "form", serve)
 	return string(answer), err
 }
 
@@ -28,10 +28,10 @@ func TestARepeatAtAnotherProcessWaitsForAnAbandonedFirst(t *testing.T) {
 		request, abandon := context.WithCancel(t.Context())
 		defer abandon()
 		repeat := make(chan string, 1)
-		g.Expect(send(request, one, "form", func(ctx context.Context) ([]byte, bool) {
+		g.Expect(send(request, one, func(ctx context.Context) ([]byte, bool) {
 			abandon()
 			go func() {
-				answer, _ := send(t.Context(), other, "form", answering("served again", true))
+				answer, _ := send(t.Context(), other, answering("served again", true))
 				repeat <- answer
 			}()
 			g.Consistently(repeat, 100*time.Millisecond).ShouldNot(Receive())
@@ -54,14 +54,14 @@ func TestOnlyAFinalAnswerIsKeptAndNotForLong(t *testing.T) {
 			err = db.QueryRow(ctx, "SELECT COUNT("+what+") FROM submissions").Scan(&n)
 			return n, err
 		}
-		g.Expect(send(ctx, forms, "form", answering("busy", false))).To(Equal("busy"))
-		g.Expect(send(ctx, forms, "form", answering("done", true))).To(Equal("done"))
-		g.Expect(send(ctx, forms, "form", answering("done twice", true))).To(Equal("done"))
+		g.Expect(send(ctx, forms, answering("busy", false))).To(Equal("busy"))
+		g.Expect(send(ctx, forms, answering("done", true))).To(Equal("done"))
+		g.Expect(send(ctx, forms, answering("done twice", true))).To(Equal("done"))
 
 		now = now.Add(10 * time.Minute)
 		g.Expect(forms.Sweep(ctx)).To(Succeed())
 		g.Expect(count("sealed_answer")).To(BeZero())
-		g.Expect(send(ctx, forms, "form", answering("done twice", true))).Error().To(MatchError(submissions.ErrAnswerGone))
+		g.Expect(send(ctx, forms, answering("done twice", true))).Error().To(MatchError(submissions.ErrAnswerGone))
 
 		now = now.Add(12 * time.Hour)
 		g.Expect(forms.Sweep(ctx)).To(Succeed())
