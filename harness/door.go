@@ -66,9 +66,7 @@ func (d *Door) Label() ginkgo.Labels { return ginkgo.Label(transportLabel + stri
 func (d *Door) Shared(ctx context.Context, revision mcp.Revision) *mcp.Client {
 	client, err := d.open(ctx, revision)
 	if _, unspoken := errors.AsType[*unspokenError](err); unspoken {
-		if !slices.ContainsFunc(mcp.Revisions(), func(other mcp.Revision) bool { return d.Speaks(ctx, other) }) {
-			Try(d.noRevision(ctx))
-		}
+		d.NeedRevision(ctx)
 		Skipf("the server does not speak %s", revision)
 	}
 	Try(err)
@@ -76,6 +74,30 @@ func (d *Door) Shared(ctx context.Context, revision mcp.Revision) *mcp.Client {
 		client.Token = d.target.Bearer(ctx)
 	}
 	return client
+}
+
+// NeedRevision ends the scenario with the cause if the server completes the handshake of no revision.
+func (d *Door) NeedRevision(ctx context.Context) {
+	if !d.speaksAny(ctx) {
+		Try(d.noRevision(ctx))
+	}
+}
+
+func (d *Door) speaksAny(ctx context.Context) bool {
+	return slices.ContainsFunc(mcp.Revisions(), func(revision mcp.Revision) bool { return d.Speaks(ctx, revision) })
+}
+
+// OnlyHandshake finds the server that has spent its one initialize on the questions about signing in,
+// which come before all else. It returns the answers to that and to its repetition, or nil for any other server.
+func (d *Door) OnlyHandshake(ctx context.Context) (first, second *mcp.Reply) {
+	if d.Transport != HTTP || d.target.SignIn == nil || d.speaksAny(ctx) {
+		return nil, nil
+	}
+	first, err := d.target.SignIn.InitializeAgain(ctx)
+	if refused, ok := errors.AsType[*mcp.RefusedError](err); ok && obstacle(refused) == nil {
+		return first, refused.Reply
+	}
+	return nil, nil
 }
 
 // Connect opens a connection for this scenario alone. It skips as Shared does.

@@ -115,9 +115,15 @@ func (d *Door) noRevision(ctx context.Context) error {
 		return err
 	}
 	refused, _ := unspoken.refusal()
+	_, repeated := d.OnlyHandshake(ctx)
 	var agreed mcp.Server
 	spoken := fmt.Sprintf("The checks cover the revisions from %s on.", mcp.Rev20250326)
 	switch reason := refused.Error(); {
+	case repeated != nil:
+		d.down = &outage{
+			"The server accepted only the first initialize", "the same request now gets " + repeated.String(),
+			"Make a new transport object for each session, or for each request if there are no sessions. Then restart the server.",
+		}
 	case refused.Reply.Decode(&agreed) == nil && agreed.ProtocolVersion != "":
 		d.down = &outage{"The server speaks another revision of MCP", "it agrees only to " + string(agreed.ProtocolVersion), spoken}
 	case d.Transport == HTTP && d.announcesEndpoint(ctx):
@@ -127,6 +133,9 @@ func (d *Door) noRevision(ctx context.Context) error {
 		}
 	case d.Transport == HTTP && refused.Reply.Error == nil && refused.Reply.Status < http.StatusInternalServerError:
 		d.down = &outage{"The address is no MCP endpoint", reason, "Check the path, which is often /mcp."}
+	case d.Transport == HTTP:
+		const used = "A server with one transport object for all clients refuses each after the first. "
+		d.down = &outage{"The server refuses the handshake", reason, "Read the server's log. " + used + spoken}
 	default:
 		d.down = &outage{"The server refuses the handshake", reason, "Read the server's log. " + spoken}
 	}
@@ -190,6 +199,36 @@ func (d *Door) recheck(ctx context.Context) *outage {
 	return &outage{stoppedServing, err.Error(), readItsLog}
 }
 
+// refusesAll finds a server that has turned to some other refusal, as behind a firewall's ban. One
+// refused request proves too little: the session may have been dropped, or that method be broken.
+func (d *Door) refusesAll(ctx context.Context) *outage {
+	client := d.connected()
+	if client == nil || d.Transport != HTTP {
+		return nil
+	}
+	ctx = wire.WithLog(ctx, &wire.Log{})
+	config, err := d.config(ctx, client.Revision)
+	if err != nil {
+		return nil
+	}
+	client.Token = config.Token
+	reply, err := client.Send(ctx, client.Request(OrdinaryMethod(client), nil))
+	if err != nil || reply.Err() == nil {
+		return nil
+	}
+	fresh, err := mcp.Connect(ctx, config)
+	if err == nil {
+		fresh.Close(ctx)
+	}
+	if _, refused := errors.AsType[*mcp.RefusedError](err); !refused {
+		return nil
+	}
+	return &outage{
+		stoppedServing, fmt.Sprintf("an ordinary request got %s, and a new handshake is refused too", reply),
+		readItsLog + " A quota or a firewall in front of it may also have shut the run out.",
+	}
+}
+
 // OrdinaryMethod is the method of a control. It prefers real work to ping and server/discover,
 // which servers often exempt from their rules.
 func OrdinaryMethod(client *mcp.Client) string {
@@ -210,16 +249,35 @@ func (t *Target) unlessAway(ctx context.Context, rule catalogue.Requirement, res
 	}
 	door := t.Doors()[0]
 	exchanges = slices.DeleteFunc(slices.Clone(exchanges), func(e wire.Exchange) bool { return !wire.SameOrigin(e.URL, t.URL) })
-	if !door.mayBeAway(result, exchanges) {
-		return result
+	var stopped *outage
+	if door.mayBeAway(result, exchanges) {
+		stopped = door.recheck(ctx)
 	}
-	if stopped := door.recheck(ctx); stopped != nil {
+	if stopped == nil && restsOnRefusal(result, exchanges) {
+		stopped = door.refusesAll(ctx)
+	}
+	if stopped != nil {
 		return stopped.verdict(rule)
 	}
-	if result.Status == report.Fail && gatewayStatus(exchanges[len(exchanges)-1].Status) {
+	if result.Status == report.Fail && door.connected() != nil && len(exchanges) > 0 && gatewayStatus(exchanges[len(exchanges)-1].Status) {
 		return verdict.Inconclusive(rule, "the request got a gateway's error, as during a restart, and the next was served")
 	}
 	return result
+}
+
+// restsOnRefusal reports whether a finding, or the lack of a verdict, may come from a refusal of everything.
+func restsOnRefusal(result report.Result, exchanges []wire.Exchange) bool {
+	if result.Status == report.Pass || result.Status == report.Skip && result.Skipped != report.Inconclusive || aboutAuthorization(result) {
+		return false
+	}
+	return slices.ContainsFunc(exchanges, func(e wire.Exchange) bool {
+		return e.Status >= http.StatusBadRequest && e.Status != http.StatusTooManyRequests
+	})
+}
+
+// aboutAuthorization holds for the checks that ask for refusals all the time, and have controls for those.
+func aboutAuthorization(result report.Result) bool {
+	return catalogue.Matches([]string{"oauth", "compat.oauth"}, result.ID)
 }
 
 // mayBeAway reports whether a result, with these exchanges with the server, calls for a recheck.
@@ -229,8 +287,7 @@ func (d *Door) mayBeAway(result report.Result, exchanges []wire.Exchange) bool {
 		lost := slices.ContainsFunc(exchanges, func(e wire.Exchange) bool { return e.Error != "" || gatewayStatus(e.Status) })
 		return result.Status == report.Error && (lost || len(exchanges) == 0)
 	}
-	// The checks of authorization earn their passes with 401s, and have controls for those.
-	challenged := result.Status == report.Pass && catalogue.Matches([]string{"oauth", "compat.oauth"}, result.ID)
+	challenged := result.Status == report.Pass && aboutAuthorization(result)
 	// A lost connection is no reason here: it may be what a finding is about.
 	refused := slices.ContainsFunc(exchanges, func(e wire.Exchange) bool {
 		return gatewayStatus(e.Status) || e.Status == http.StatusUnauthorized && !challenged

@@ -46,12 +46,16 @@ func Authorization(value string) Credential {
 func (s *Session) Knock(ctx context.Context, revision mcp.Revision, credential Credential) (Knock, error) {
 	client := *s.HTTP
 	client.Transport = presenting{credential, s.HTTP.Transport}
-	connection, err := mcp.Connect(ctx, mcp.Config{URL: s.Endpoint, HTTP: &client, Revision: revision})
+	config := mcp.Config{URL: s.Endpoint, HTTP: &client, Revision: revision}
+	connection, err := mcp.Connect(ctx, config)
 	if refused, ok := errors.AsType[*mcp.RefusedError](err); ok {
 		return Knock{refused.Reply}, nil
 	}
 	if err != nil {
 		return Knock{}, err
+	}
+	if config.Revision = connection.Revision; !config.Revision.Modern() {
+		s.initialized.CompareAndSwap(nil, &handshake{config, connection.Greeting})
 	}
 	reply, err := connection.Send(ctx, connection.Request("tools/list", nil))
 	connection.Close(ctx)
@@ -61,6 +65,26 @@ func (s *Session) Knock(ctx context.Context, revision mcp.Revision, credential C
 	// The evidence ends with this answer, and not with the end of the session.
 	reply.Record.Cite(ctx)
 	return Knock{reply}, nil
+}
+
+// handshake is an initialize that succeeded.
+type handshake struct {
+	config   mcp.Config
+	greeting *mcp.Reply
+}
+
+// InitializeAgain repeats the first initialize that a knock got through, with the same credential.
+// It returns the answer of that time, which is nil if there was none, and the error of now.
+func (s *Session) InitializeAgain(ctx context.Context) (*mcp.Reply, error) {
+	first := s.initialized.Load()
+	if first == nil {
+		return nil, nil
+	}
+	connection, err := mcp.Connect(ctx, first.config)
+	if err == nil {
+		connection.Close(ctx)
+	}
+	return first.greeting, err
 }
 
 type presenting struct {

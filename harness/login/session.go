@@ -66,6 +66,8 @@ type Session struct {
 	client    Once[*oauth.Client]
 	first     Once[*Attempt]
 	tried     atomic.Bool
+	// initialized is the first handshake of a knock that opened a connection before 2026-07-28.
+	initialized atomic.Pointer[handshake]
 
 	mu    sync.Mutex
 	grant *oauth.Grant

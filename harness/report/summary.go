@@ -107,7 +107,7 @@ func (s *screen) undecided() {
 		s.line(2*lineWidth, count(len(stopped.ids()), "requirement")+", for the reason at the top")
 	}
 	for _, same := range others {
-		s.line(lineWidth, s.few(same.ids(), 1)+": "+same[0].Reason)
+		s.line(3*lineWidth, s.few(same.ids(), 1)+": "+same[0].Reason)
 	}
 }
 

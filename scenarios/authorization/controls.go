@@ -2,6 +2,7 @@ package authorization
 
 import (
 	"example.com/mcpconform/clients/oauth"
+	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
 	"example.com/mcpconform/harness/login"
 )
@@ -32,6 +33,7 @@ func (p *probe) stillAdmits() {
 	}
 	knock := control.knock(login.Bearer(p.token()))
 	if harness.Serving(knock.Reply); !knock.Admitted() {
+		p.target.Doors()[0].NeedRevision(wire.WithLog(p.ctx, &wire.Log{}))
 		harness.Inconclusive("even the correct token gets %s", knock)
 	}
 }
@@ -90,4 +92,12 @@ func (p *probe) stillAnswersTokenRequests() {
 		return
 	}
 	p.stillPublishes()
+}
+
+// pastClientCheck ends the scenario if the server refuses a client that has never signed in. Its id
+// or secret may be wrong, and then the answer is not about the probe.
+func (p *probe) pastClientCheck(answer *oauth.Response) {
+	if answer.RefusesClient() {
+		p.signedIn()
+	}
 }

@@ -106,6 +106,7 @@ func (p *probe) revoke(client *oauth.Client, token, hint string) *oauth.Response
 		remedy := p.advice("client-auth", "ask for a client with a secret with --client-auth", "use a client with a secret")
 		harness.Untested(remedy, "the server offers revocation to confidential clients only")
 	}
+	p.pastClientCheck(answer)
 	return answer
 }
 

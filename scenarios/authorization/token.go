@@ -52,6 +52,7 @@ func (p *probe) postUnknownCode() *oauth.Response {
 }
 
 func (p *probe) expectTokenError(answer *oauth.Response) {
+	p.pastClientCheck(answer)
 	code, status := answer.Refusal().Code, http.StatusBadRequest
 	if code == "invalid_client" && answer.Status == http.StatusUnauthorized {
 		status = http.StatusUnauthorized

@@ -96,28 +96,26 @@ func endedSession(p *probe) {
 
 // secondClient finds the server that has one transport object for all its clients.
 func secondClient(p *probe) {
-	first, offer := p.firstHandshake()
-	first.Record.Cite(p.ctx)
-	wire.MarkControl(p.ctx)
-	reply := harness.Must(p.door.Dial(p.ctx, offer).Initialize(p.ctx, offer))
-	if unavailable(reply); !served(reply) {
-		p.broken(reply, "a result for a second client's initialize, since the first one worked", reply.String())
+	first, second := p.door.OnlyHandshake(p.ctx)
+	if first == nil {
+		first, second = p.twoHandshakes()
 	}
+	first.Record.Cite(wire.AsControl(p.ctx))
+	if unavailable(second); !served(second) {
+		p.broken(second, "a result for a second client's initialize, since the first one worked", second.String())
+	}
+	second.Record.Cite(p.ctx)
 	p.door.Shared(p.ctx, p.revision)
 }
 
-// firstHandshake returns an answer that shows a completed initialize, and the revision that was
-// offered. Asking whether the server wants a token comes before all else, and so may have been the only one.
-func (p *probe) firstHandshake() (*mcp.Reply, mcp.Revision) {
+// twoHandshakes repeats an initialize that worked. That may be another revision's, if it was the only one.
+func (p *probe) twoHandshakes() (first, second *mcp.Reply) {
+	offer := p.revision
 	for _, revision := range append([]mcp.Revision{p.revision}, legacyRevisions()...) {
 		if p.door.Speaks(p.ctx, revision) {
-			return p.door.Greeting(p.ctx, revision), revision
+			offer = revision
+			break
 		}
 	}
-	if p.target.SignIn != nil && !p.door.Speaks(p.ctx, mcp.Rev20260728) {
-		if first, err := p.target.SignIn.Door(p.ctx); err == nil && served(first.Reply) {
-			return first.Reply, mcp.Rev20251125
-		}
-	}
-	return p.door.Shared(p.ctx, p.revision).Greeting, p.revision
+	return p.door.Shared(p.ctx, offer).Greeting, harness.Must(p.door.Dial(p.ctx, offer).Initialize(p.ctx, offer))
 }

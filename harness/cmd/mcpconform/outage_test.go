@@ -97,3 +97,85 @@ func TestOneGatewayErrorIsNoFailure(t *testing.T) {
 	url := listen(t, tinyServer(map[string]http.HandlerFunc{"ping": answerWith(http.StatusServiceUnavailable, "A", "b", "")}))
 	NewWithT(t).Expect(execute(t, "run", "--url", url, "--only", "mcp.ping")).To(endWith(2, " 0 failed"))
 }
+
+func TestAServerThatTurnsToAnyOtherRefusalGetsNoFindingForIt(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError} {
+		var turned atomic.Bool
+		url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			if turned.Load() {
+				http.Error(w, "shut out", status)
+				return
+			}
+			turn := func(w http.ResponseWriter, _ *http.Request) { turned.Store(true); http.Error(w, "shut out", status) }
+			tinyServer(map[string]http.HandlerFunc{"ping": turn})(w, r)
+		})
+		got := execute(t, "run", "--url", url, "--only", "mcp.ping,mcp.tools.capability,mcp.init.second-client")
+		NewWithT(t).Expect(got).To(And(endWith(2, "\n\nERROR The server stopped serving during the run\n"), endWith(2, " 0 failed, 0 warned")))
+	}
+}
+
+// behindSignIn serves only the token that it issues for any client credentials with the secret "right".
+func behindSignIn(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		origin := "http://" + r.Host
+		w.Header().Set("Content-Type", "application/json")
+		switch _, secret, _ := r.BasicAuth(); {
+		case r.Header.Get("Authorization") == "Bearer issued-token":
+			next(w, r)
+		case strings.HasPrefix(r.URL.Path, "/.well-known/oauth-protected-resource"):
+			fmt.Fprintf(w, `{"resource":"%s/mcp","authorization_servers":[%[1]q]}`, origin)
+		case strings.HasPrefix(r.URL.Path, "/.well-known/"):
+			fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/a","token_endpoint":"%[1]s/t","revocation_endpoint":"%[1]s/r"}`, origin)
+		case secret == "right":
+			fmt.Fprint(w, `{"access_token":"issued-token","token_type":"Bearer"}`)
+		default:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, `{"error":"invalid_client"}`)
+		}
+	}
+}
+
+const asClient = "--login client-credentials --client-id ci --client-secret-env CLIENT"
+
+func TestAServerThatAcceptsOneInitializeIsToldSo(t *testing.T) {
+	t.Setenv("CLIENT", "right")
+	t.Setenv("TOKEN", "issued-token")
+	for _, flags := range []string{"", "--token-env TOKEN", asClient} {
+		var used atomic.Bool
+		server := tinyServer(map[string]http.HandlerFunc{"initialize": func(w http.ResponseWriter, _ *http.Request) {
+			if used.Swap(true) {
+				http.Error(w, "already initialized", http.StatusInternalServerError)
+				return
+			}
+			tinyServer(nil)(w, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"id":2,"method":"initialize"}`)))
+		}})
+		if flags == asClient {
+			server = behindSignIn(server)
+		}
+		got := execute(t, strings.Fields("run --only oauth.rs,mcp.ping,mcp.init "+flags+" --url "+listen(t, server))...)
+		NewWithT(t).Expect(got).To(And(
+			endWith(1, "\n\nERROR The server accepted only the first initialize\n"), endWith(1, "\nFAIL mcp.init.second-client "),
+		), flags)
+	}
+}
+
+func TestATokenThatSpoilsTheHandshakeIsNotTakenForASecondClient(t *testing.T) {
+	t.Setenv("TOKEN", "malformed-token")
+	url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			http.Error(w, "cannot parse", http.StatusInternalServerError)
+			return
+		}
+		tinyServer(nil)(w, r)
+	})
+	got := execute(t, "run", "--url", url, "--token-env", "TOKEN", "--only", "oauth.rs.challenge,mcp.init")
+	NewWithT(t).Expect(got).To(endWith(2, "\n\nERROR The server refuses the handshake\n"))
+}
+
+func TestAWrongClientSecretEarnsNeitherPassNorFinding(t *testing.T) {
+	t.Setenv("CLIENT", "wrong")
+	url := listen(t, behindSignIn(tinyServer(nil)))
+	got := execute(t, strings.Fields("run --only oauth.revoke.unknown,oauth.token.error "+asClient+" --url "+url)...)
+	NewWithT(t).Expect(got).To(And(endWith(2, "\n0 passed, 0 failed, 0 warned"), endWith(2, "401 invalid_client")))
+}

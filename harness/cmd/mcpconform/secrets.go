@@ -22,6 +22,9 @@ var (
 	packageID     = regexp.MustCompile(`^@[a-z][a-z-]*/[a-z][a-z0-9.-]*(?:@[\w.-]+)?$`)
 	flagName      = regexp.MustCompile(`^(?:-[A-Za-z]|--?[a-z]{1,16}(?:[-_.]?[A-Z]?[a-z]{2,16}){0,4}|(?i:bearer|basic))$`)
 	secretName    = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|authorization|bearer|key(?:[^a-z]|s?$)|(?:^|[^a-z])(?:auth|sig|pass|pin|dsn)(?:[^a-z]|$)`)
+	// loginWord finds user:password@host, and userFlag what takes user:password.
+	loginWord = regexp.MustCompile(`^[\w.-]+:([^@/]+)@[\w.-]+`)
+	userFlag  = regexp.MustCompile(`^(?:-u|--user|--login)$`)
 	// namedWord finds NAME=, Name: and "name": at the start of a word.
 	namedWord = regexp.MustCompile(`^(-{0,2}[A-Za-z][A-Za-z_.-]{0,40})(?:=([^=].*)|:)$`)
 )
@@ -52,6 +55,9 @@ func hideSettings(secrets *wire.Secrets, argv, environment []string) {
 		if isFlag && secretName.MatchString(flag) && !isFile(value) && !flagName.MatchString(value) {
 			secrets.Add("secret", value)
 		}
+		if _, password, found := strings.Cut(value, ":"); found && userFlag.MatchString(flag) {
+			secrets.Add("password", password)
+		}
 		hideWords(secrets, "argument", argv[i])
 	}
 }
@@ -81,6 +87,8 @@ func hideWords(secrets *wire.Secrets, kind, text string) {
 			hideAddress(secrets, word)
 		case secretName.MatchString(previous), !ordinaryWords.MatchString(word) && !packageID.MatchString(word):
 			secrets.Add(kind, word)
+		case loginWord.MatchString(word):
+			secrets.Add("password", loginWord.FindStringSubmatch(word)[1])
 		}
 		previous = ""
 	}

@@ -147,3 +147,11 @@ func TestOrdinaryArgumentsStayReadable(t *testing.T) {
 		NewWithT(t).Expect(shellLine(strings.Fields(line), &secrets)).To(Equal(line))
 	}
 }
+
+func TestAPasswordBesideItsUserIsHiddenThoughItIsAnOrdinaryWord(t *testing.T) {
+	for _, line := range []string{"server -u admin:sunshine", "server --user=admin:sunshine", "server --db app:sunshine@localhost/app"} {
+		var secrets wire.Secrets
+		hideSettings(&secrets, strings.Fields(line), nil)
+		NewWithT(t).Expect(shellLine(strings.Fields(line), &secrets)).To(And(ContainSubstring(":[password-1]"), Not(ContainSubstring("sunshine"))))
+	}
+}
