@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -119,7 +120,8 @@ func Do(ctx context.Context, client *http.Client, request Request) (*Response, e
 	defer func() { _ = res.Body.Close() }()
 	body, err := io.ReadAll(res.Body)
 	if err != nil {
-		return nil, fmt.Errorf("read the answer from %s: %w", request.URL, err)
+		// Half an answer is no answer, so the error has the type that net/http gives for none.
+		return nil, &url.Error{Op: "read the answer from", URL: request.URL, Err: err}
 	}
 	return &Response{Status: res.StatusCode, Header: res.Header, Body: body, Record: EntryOf(res)}, nil
 }

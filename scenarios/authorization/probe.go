@@ -61,7 +61,7 @@ func (p *probe) need(err error) {
 			harness.Skipf(noMetadata)
 		}
 		harness.Untested(p.session().PagesRemedy(), "%v", err)
-	case unreachable:
+	case unreachable, errors.Is(err, wire.ErrTimeout):
 		harness.Try(err)
 	case !broken, refused && refusal.Temporary(), errors.Is(err, wire.ErrThrottled):
 		harness.Inconclusive("%v", err)

@@ -102,7 +102,7 @@ func secondClient(p *probe) {
 	}
 	first.Record.Cite(wire.AsControl(p.ctx))
 	if unavailable(second); !served(second) {
-		p.broken(second, "a result for a second client's initialize, since the first one worked", second.String())
+		p.broken(second, "a second initialize to work as the first did", second.String())
 	}
 	second.Record.Cite(p.ctx)
 	p.door.Shared(p.ctx, p.revision)

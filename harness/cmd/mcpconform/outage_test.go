@@ -179,3 +179,22 @@ func TestAWrongClientSecretEarnsNeitherPassNorFinding(t *testing.T) {
 	got := execute(t, strings.Fields("run --only oauth.revoke.unknown,oauth.token.error "+asClient+" --url "+url)...)
 	NewWithT(t).Expect(got).To(And(endWith(2, "\n0 passed, 0 failed, 0 warned"), endWith(2, "401 invalid_client")))
 }
+
+func TestMetadataThatBreaksOffIsNoFinding(t *testing.T) {
+	drop := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	for _, document := range []string{"oauth-protected-resource", "oauth-authorization-server"} {
+		for _, breakOff := range []http.HandlerFunc{hang, drop} {
+			url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+				if !strings.Contains(r.URL.Path, document) {
+					behindSignIn(tinyServer(nil))(w, r)
+					return
+				}
+				answerWith(http.StatusOK, "Content-Type", "application/json", "{")(w, r)
+				_ = http.NewResponseController(w).Flush()
+				breakOff(w, r)
+			})
+			got := execute(t, "run", "--url", url, "--timeout", "300ms", "--only", "oauth.prm.document,oauth.as.metadata", "--revision", "2025-11-25")
+			NewWithT(t).Expect(got).To(And(endWith(2, " 0 failed, 0 warned"), endWith(2, " undecided")))
+		}
+	}
+}
