@@ -112,10 +112,12 @@ func (t *table) writeBatch(ctx context.Context, b *batch) (*Report, []command.Wr
 func (t *table) createRows(ctx context.Context, b *batch, report *Report) ([]command.Write, error) {
 	var writes []command.Write
 	report.IDs = make([]*string, len(b.rows))
+	others := related{}
 	for i, row := range b.rows {
 		c, err := t.creation(row.given), row.err
 		if err == nil {
-			err = t.apply(ctx, c)
+			c.related = others
+			err = t.write(ctx, c)
 		}
 		switch {
 		case err == nil:
@@ -129,7 +131,7 @@ func (t *table) createRows(ctx context.Context, b *batch, report *Report) ([]com
 		}
 		b.progress(i+1, len(b.rows))
 	}
-	return writes, nil
+	return writes, others.save(ctx)
 }
 
 // blamesRow tells a bad row from a failing database, which ends the call in either mode.

@@ -21,6 +21,21 @@ type change struct {
 	// guessed names the fields where an agent put anything but their own masks.
 	guessed []string
 	actions []*command.Action
+	// related collects the other records that settling changes. Whoever applies the change saves them.
+	related related
+}
+
+// related are locked and changed records, by id. A batch saves each once: PostgreSQL keeps every
+// version of a row until the commit, and passes them all whenever it looks the row up.
+type related map[string]*row
+
+func (r related) save(ctx context.Context) error {
+	for _, changed := range r {
+		if err := changed.table.save(ctx, changed); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rules are what a built-in model adds to its manifest.
@@ -81,9 +96,18 @@ func (c change) trace() command.Write {
 	return write
 }
 
-// apply writes a change. A refused creation leaves nothing behind, so that a batch needs no
-// savepoint for each row.
+// apply writes a change, and what follows from it for other records.
 func (t *table) apply(ctx context.Context, c change) error {
+	c.related = related{}
+	if err := t.write(ctx, c); err != nil {
+		return err
+	}
+	return c.related.save(ctx)
+}
+
+// write is apply but for saving c.related. A refused creation leaves nothing behind, so that a
+// batch needs no savepoint for each row.
+func (t *table) write(ctx context.Context, c change) error {
 	if err := checkSize(c.target().Record); err != nil {
 		return err
 	}

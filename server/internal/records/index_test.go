@@ -130,10 +130,15 @@ func TestAnImportStaysLinearAfterASmallTableWasAnalyzed(t *testing.T) {
 	g.Expect(db.Write(t.Context(), func(ctx context.Context) error {
 		_, err := openBuiltIn(t, db, "invoice_line").call(ctx, "bulk_create", fmt.Appendf(nil, `{"csv":%q}`, csv))
 		g.Expect(err).NotTo(HaveOccurred())
-		var scanned int
-		g.Expect(db.QueryRow(ctx, "SELECT SUM(seq_tup_read + idx_tup_fetch)::bigint FROM pg_stat_xact_user_tables").Scan(&scanned)).To(Succeed())
-		// The table is read whole only while it has a few pages. Doing so for every row would be 900 a row.
-		g.Expect(scanned).To(BeNumerically("<", 150*rows))
+		var scanned, updated int
+		g.Expect(db.QueryRow(ctx, "SELECT seq_tup_read + idx_tup_fetch, n_tup_upd FROM pg_stat_xact_user_tables WHERE relname = 'records'").
+			Scan(&scanned, &updated)).To(Succeed())
+		// The table is read whole only while it has a few pages. Doing so for every row would be 300 a row.
+		g.Expect(scanned).To(BeNumerically("<", 50*rows))
+		g.Expect(updated).To(Equal(1), "versions of the invoice, which each lookup passes")
 		return nil
 	})).To(Succeed())
+	invoice, err := openBuiltIn(t, db, "invoice").call(t.Context(), "get", fmt.Appendf(nil, `{"id":"%s%d"}`, idPrefix, firstSerial))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(invoice.Records[0].Values).To(ContainElement(BeEquivalentTo(fmt.Sprint(100 * (linesPerInvoice + rows)))))
 }

@@ -91,19 +91,21 @@ func (b invoicing) settleLine(ctx context.Context, c change) error {
 	}
 	// In one order, so that two lines moving opposite ways do not deadlock.
 	for _, id := range slices.Sorted(maps.Keys(shifts)) {
-		if err := b.shiftTotal(ctx, id, shifts[id]); err != nil {
+		if err := b.shiftTotal(ctx, c.related, id, shifts[id]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b invoicing) shiftTotal(ctx context.Context, id string, shift *big.Int) error {
-	invoice, err := b.invoices.load(ctx, id, toChange)
-	if err == nil {
-		err = refusePosted(invoice)
+func (b invoicing) shiftTotal(ctx context.Context, changed related, id string, shift *big.Int) (err error) {
+	invoice := changed[id]
+	if invoice == nil {
+		if invoice, err = b.invoices.load(ctx, id, toChange); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := refusePosted(invoice); err != nil {
 		return err
 	}
 	total := new(big.Int).Add(integer(invoice, "total_minor"), shift)
@@ -111,7 +113,8 @@ func (b invoicing) shiftTotal(ctx context.Context, id string, shift *big.Int) er
 		return command.BadRequest("invoice.total_minor would not fit a 64-bit integer")
 	}
 	invoice.set("total_minor", value.OfInt(total.Int64()))
-	return b.invoices.save(ctx, invoice)
+	changed[id] = invoice
+	return nil
 }
 
 func integer(r *row, field string) *big.Int { return big.NewInt(value.Int(r.get(field))) }
