@@ -81,7 +81,7 @@ func (l *lab) readBeside(ctx context.Context, on *trial, hinder hindrance) (took
 			_, err := c.send(http.MethodPost, request)
 			return err
 		})
-		if !bytes.Contains(c.reply.Bytes(), []byte(firstRecord)) {
+		if !bytes.Contains(c.reply.Bytes(), []byte(`"stage":"new"`)) {
 			failed++
 		}
 	}

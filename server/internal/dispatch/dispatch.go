@@ -133,13 +133,13 @@ func (d *Dispatcher) carryOut(ctx context.Context, cmd *command.Command, call co
 // show masks and encodes a result, if there is room for it. A page has taken its room row by row.
 func (d *Dispatcher) show(ctx context.Context, caller command.Caller, vault masking.Vault, result command.Result) (command.Outcome, error) {
 	if result.Shape == command.OneRecord && len(result.Records) > 0 {
-		if err := limits.Grow(ctx, caller.CredentialID, result.Records[0].Size()); err != nil {
+		if err := limits.AnswerIn(ctx).Grow(caller.CredentialID, result.Records[0].Size()); err != nil {
 			return command.Outcome{}, err
 		}
 	}
 	outcome, err := d.options.Vaults.Show(ctx, caller, vault, result)
 	if err == nil && result.Model == nil {
-		err = limits.Grow(ctx, caller.CredentialID, len(outcome.Value))
+		err = limits.AnswerIn(ctx).Grow(caller.CredentialID, len(outcome.Value))
 	}
 	return outcome, err
 }

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -37,7 +38,7 @@ type Answer struct {
 
 type answerKey struct{}
 
-// Begin returns the context in which Grow counts against a new answer. End it once it is sent.
+// Begin returns a new answer, and a context that carries it. End it once it is sent.
 func (a *Answers) Begin(ctx context.Context) (context.Context, *Answer) {
 	answer := &Answer{answers: a}
 	return context.WithValue(ctx, answerKey{}, answer), answer
@@ -49,25 +50,28 @@ var errNoRoom = &command.Error{
 	Hint:    "Read the answers that you have asked for, lower limit, or try again in a moment.",
 }
 
-// Grow adds size bytes to the answer in ctx, if there is one. It refuses instead of waiting,
-// since its caller may hold a connection to the database.
-func Grow(ctx context.Context, credentialID string, size int) error {
+// AnswerIn returns the answer that ctx carries. Outside an HTTP request it is nil, which has no bound.
+func AnswerIn(ctx context.Context) *Answer {
 	answer, _ := ctx.Value(answerKey{}).(*Answer)
-	if answer == nil {
+	return answer
+}
+
+// Grow adds size bytes. It refuses instead of waiting, since its caller may hold a connection
+// to the database.
+func (a *Answer) Grow(credentialID string, size int) error {
+	if a == nil {
 		return nil
 	}
 	// A request that makes several calls must fit while it is alone.
-	if answer.size = min(answer.size+size, MaxAnswer); answer.size <= smallAnswer {
-		return nil
+	grown := min(a.size+size, MaxAnswer)
+	if grown > smallAnswer {
+		a.credentialID = cmp.Or(a.credentialID, credentialID)
+		if !a.answers.take(a.credentialID, grown-a.held) {
+			return errNoRoom
+		}
+		a.held = grown
 	}
-	if answer.held == 0 {
-		answer.credentialID = credentialID
-	}
-	if !answer.answers.take(answer.credentialID, answer.size-answer.held) {
-		answer.size -= min(size, answer.size-answer.held)
-		return errNoRoom
-	}
-	answer.held = answer.size
+	a.size = grown
 	return nil
 }
 

@@ -100,52 +100,59 @@ func (v *Vaults) complete(ctx context.Context, caller command.Caller, vault Vaul
 	if err != nil || len(l.missing) == 0 {
 		return l, err
 	}
-	if err := v.makeRoom(ctx, caller, vault, l.now, expiresAt, l.missing); err != nil {
+	if l.expiresAt <= l.now { // Nothing was found of the vault, so it may have expired.
+		if _, err := v.db.Exec(ctx, "DELETE FROM vaults WHERE id = $1 AND expires_at <= $2", l.vaultID, l.now); err != nil {
+			return l, err
+		}
+	}
+	last, err := v.makeRoom(ctx, caller, vault, expiresAt, l.missing)
+	if err != nil {
 		return l, err
 	}
-	runs, err := v.issue(ctx, caller, l.vaultID, l.missing)
+	runs, err := v.issue(ctx, l.vaultID, last, l.missing)
 	l.runs, l.missing, l.expiresAt = slices.Concat(l.runs, runs), nil, expiresAt
 	return l, err
 }
 
-// makeRoom creates or prolongs the vault, and refuses to fill it beyond its limits.
-func (v *Vaults) makeRoom(ctx context.Context, caller command.Caller, vault Vault, now, expiresAt int64, masks []sought) error {
+// makeRoom creates or prolongs the vault, and refuses to fill it beyond its limits. It counts the
+// masks to the credential, and returns the number of the last.
+func (v *Vaults) makeRoom(ctx context.Context, caller command.Caller, vault Vault, expiresAt int64, masks []sought) (last int64, err error) {
 	id := vault.id(caller)
-	if _, err := v.db.Exec(ctx, "DELETE FROM vaults WHERE id = $1 AND expires_at <= $2", id, now); err != nil {
-		return err
-	}
 	count, size := len(masks), 0
 	for _, m := range masks {
 		size += len(m.value())
 	}
-	err := v.db.QueryRow(ctx, `
+	// On SQLite, RETURNING makes a table for its row, which costs more than a second statement.
+	made, err := v.db.Exec(ctx, `
 		INSERT INTO vaults AS v (id, credential_id, session_hash, masks, bytes, expires_at)
 		SELECT $1, $2, NULLIF($3, ''), $4, $5, $6
 		WHERE $3 = '' OR EXISTS (SELECT 1 FROM mcp_sessions WHERE hash = $3)
-		ON CONFLICT (id) DO UPDATE SET masks = v.masks + $4, bytes = v.bytes + $5, expires_at = $6
-		RETURNING masks, bytes`,
-		id, caller.CredentialID, vault.session, count, size, expiresAt).Scan(&count, &size)
-	if store.IsMissing(err) {
-		return command.BadRequest("the session ended during this call, which changed nothing: start a new session")
+		ON CONFLICT (id) DO UPDATE SET masks = v.masks + $4, bytes = v.bytes + $5, expires_at = $6`,
+		id, caller.CredentialID, vault.session, count, size, expiresAt)
+	if err != nil {
+		return 0, err
 	}
+	if made == 0 {
+		return 0, command.BadRequest("the session ended during this call, which changed nothing: start a new session")
+	}
+	if _, err := v.db.Exec(ctx, `
+		INSERT INTO mask_counters AS c (credential_id, issued) VALUES ($1, $2)
+		ON CONFLICT (credential_id) DO UPDATE SET issued = c.issued + $2`, caller.CredentialID, count); err != nil {
+		return 0, err
+	}
+	err = v.db.QueryRow(ctx, "SELECT masks, bytes, issued FROM vaults JOIN mask_counters USING (credential_id) WHERE id = $1", id).
+		Scan(&count, &size, &last)
 	if err == nil && (count > maxMasks || size > maxBytes) {
 		full := command.Refuse(http.StatusConflict, "vault_full",
 			"a vault holds at most %d masks and %d MiB of masked values; this call changed nothing", maxMasks, maxBytes>>20)
 		full.Hint = "Ask for fewer records, or start a new session. Without a session, the vault empties 24 hours after its last new mask."
-		return full
+		return 0, full
 	}
-	return err
+	return last, err
 }
 
-// issue numbers the masks, going on from the credential's count, and stores them.
-func (v *Vaults) issue(ctx context.Context, caller command.Caller, vaultID string, masks []sought) ([]run, error) {
-	var last int64
-	if err := v.db.QueryRow(ctx, `
-		INSERT INTO mask_counters AS c (credential_id, issued) VALUES ($1, $2)
-		ON CONFLICT (credential_id) DO UPDATE SET issued = c.issued + $2
-		RETURNING issued`, caller.CredentialID, len(masks)).Scan(&last); err != nil {
-		return nil, err
-	}
+// issue numbers the masks up to last, and stores them.
+func (v *Vaults) issue(ctx context.Context, vaultID string, last int64, masks []sought) ([]run, error) {
 	var runs []run
 	for len(masks) > 0 {
 		length := runLength(masks)

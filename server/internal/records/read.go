@@ -56,7 +56,7 @@ func (t *table) page(ctx context.Context, caller command.Caller, q query.Query) 
 	if q.Plain {
 		ctx = t.DB.Brief(ctx)
 	}
-	columns := []any{&id, &data}
+	columns, answer := []any{&id, &data}, limits.AnswerIn(ctx)
 	err := t.DB.Each(ctx, q.Page.Text, q.Page.Args, func(row store.Scanner) error {
 		if len(result.Records) == q.Limit {
 			result.HasMore = true
@@ -69,7 +69,7 @@ func (t *table) page(ctx context.Context, caller command.Caller, q query.Query) 
 		if size += weight; size > limits.MaxAnswer {
 			return command.BadRequest("the answer would exceed %d MiB: lower limit to %d", limits.MaxAnswer>>20, len(result.Records))
 		}
-		if err := limits.Grow(ctx, caller.CredentialID, weight); err != nil {
+		if err := answer.Grow(caller.CredentialID, weight); err != nil {
 			return err
 		}
 		if len(slab) == 0 {

@@ -84,6 +84,8 @@ func openSQLiteMemory(ctx context.Context) (*DB, error) {
 }
 
 func openSQLite(dsn string) (*DB, error) {
+	// A commit is as durable without the file's timestamps. Systems that lack the call keep fsync.
+	_, _ = sqlite.Fdatasync(true)
 	patient := fmt.Sprintf("%s&_pragma=busy_timeout(%d)", dsn, busyTimeout.Milliseconds())
 	readers, readersErr := sqlite.NewConnector(patient + "&_pragma=query_only(1)")
 	writer, writerErr := sqlite.NewConnector(patient + "&_txlock=immediate&_pragma=synchronous(FULL)")
