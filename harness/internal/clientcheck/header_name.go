@@ -37,9 +37,15 @@ var _ = define(Check{
 	},
 })
 
+const accentedName = "zażółć"
+
+// accentedTool is not the errand's own, which an official adapter knows under another name.
 var accentedTool = &Situation{
-	Name: "accented-tool", Summary: "has the client call a tool whose name is not ASCII",
-	After: streamedCall, HTTP: true, TestServer: testserver.All(), Tool: "zażółć",
+	Name: "accented-tool", Summary: "asks for a call of a tool whose name is not ASCII",
+	After: streamedCall, HTTP: true, TestServer: testserver.AddTool(plainTool(accentedName, callDone)),
+	Call: func(*testserver.Call) (testserver.Object, error) {
+		return withNext(testserver.Object{}, toolCall(accentedName, proxy.Object{})), nil
+	},
 }
 
 var awkwardNames = func() *Situation {
@@ -61,6 +67,9 @@ var awkwardNames = func() *Situation {
 
 // nameHeaders leaves the plain name of a tool to client.modern.request.
 func nameHeaders(j *judge) {
+	if j.Situation == accentedTool && j.Done && j.callOf(accentedName) == nil {
+		j.skip(makesNoNextCalls)
+	}
 	for _, m := range j.log.sent("tools/call", "prompts/get", "resources/read") {
 		name := cmp.Or(shape.Text(m.Params, "uri"), shape.Text(m.Params, "name"))
 		if m.Method != "tools/call" || mcp.HeaderValue(name) != name {

@@ -11,14 +11,17 @@ var _ = define(Check{
 	ID:         "client.ping",
 	Situations: []*Situation{pinged},
 	Judge:      pings,
-	Flaws: []Flaw{{
-		Name: "refuses-ping", Summary: "answers ping with an error",
-		Wrap: proxy.Before(proxy.MCPPath, func(r *proxy.Request) {
-			if r.Body.Has("result") {
-				r.Body = r.Body.Without("result").With(proxy.Object{"code": mcp.CodeMethodNotFound, "message": "Method not found"}, "error")
-			}
-		}),
-	}},
+	Flaws: []Flaw{
+		{
+			Name: "refuses-ping", Summary: "answers ping with an error",
+			Wrap: proxy.Before(proxy.MCPPath, func(r *proxy.Request) {
+				if r.Body.Has("result") {
+					r.Body = r.Body.Without("result").With(proxy.Object{"code": mcp.CodeMethodNotFound, "message": "Method not found"}, "error")
+				}
+			}),
+		},
+		{Name: "ignores-ping", Summary: "passes over a ping in the stream of its call", Wrap: blindTo("ping")},
+	},
 })
 
 const inventedMethod = "example/invented"

@@ -30,6 +30,10 @@ func progressTokens(j *judge) {
 		if !validID.Match(token) {
 			j.broken("a string or an integer as progressToken", string(token), m.exchange)
 		}
+		// Elsewhere a request may be one that the client has given up.
+		if j.Situation != nil && j.Situation != twoAtOnce {
+			continue
+		}
 		running = running.where(func(earlier *message) bool { return earlier.response != nil && earlier.response.place > m.place })
 		for _, earlier := range running {
 			if session := m.exchange.session(); session == earlier.exchange.session() && (j.Whole || session != "") {

@@ -106,8 +106,9 @@ func (j *judge) expectSignal() {
 	closing := e.revision.Modern() && !e.stdio()
 	const want = "notifications/cancelled with the request's id"
 	switch notice := j.cancellationOf(stall); {
-	case closing && waited:
-		closed := e.HungUp && stall.response == nil && e.Answered.Before(later.response.at)
+	case closing && waited && (stall.response == nil || stall.response.place > later.place):
+		// The server responds to a stream that is still open only when it has waited for signalTime.
+		closed := e.HungUp && (stall.response == nil || stall.response.at.Sub(later.at) < signalTime)
 		j.expect(closed, "the call's stream closed", "a stream that stayed open", e)
 	case closing:
 	case notice != nil:

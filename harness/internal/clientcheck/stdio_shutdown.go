@@ -22,8 +22,13 @@ var _ = define(Check{
 	}},
 })
 
-// shortestWait is less than any client that waits for a process gives it.
-const shortestWait = 50 * time.Millisecond
+const (
+	// shortestWait is less than any client that waits for a process gives it.
+	shortestWait = 50 * time.Millisecond
+	// soonAfter bounds how late after its last message a server may notice a signal that was sent at once.
+	// Any later, the client may have waited while the server was kept from running.
+	soonAfter = 400 * time.Millisecond
+)
 
 // shutdownOrder leaves aside a process that was started only for a probe.
 func shutdownOrder(j *judge) {
@@ -31,10 +36,14 @@ func shutdownOrder(j *judge) {
 	for _, list := range j.exchanges.calling("tools/list").where((*exchange).stdio) {
 		process, list := list.session(), list.in(j.Revision)
 		closed, signalled := j.processEvent(process, helper.InputClosed), j.processEvent(process, helper.Signalled)
+		abrupt := signalled != nil && (closed == nil || signalled.Time.Sub(closed.Time) < shortestWait)
+		latest := j.log.last(func(m *message) bool { return m.exchange.session() == process })
 		switch {
 		case !j.Whole:
-		case signalled != nil && (closed == nil || signalled.Time.Sub(closed.Time) < shortestWait):
+		case abrupt && signalled.Time.Sub(latest.at) < soonAfter:
 			j.broken(want, "a signal at once ("+signalled.Detail+")", list)
+		case abrupt:
+			j.skip(inconclusive("the server noticed a signal too late to tell whether the client had waited"), list)
 		case closed != nil && j.processEvent(process, helper.Exited) != nil:
 			j.pass(list)
 		default:
