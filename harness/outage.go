@@ -265,13 +265,16 @@ func (t *Target) unlessAway(ctx context.Context, rule catalogue.Requirement, res
 	return result
 }
 
+// internalError is the JSON-RPC code with which a server that has lost its database may answer everything.
+const internalError = "-32603"
+
 // restsOnRefusal reports whether a finding, or the lack of a verdict, may come from a refusal of everything.
 func restsOnRefusal(result report.Result, exchanges []wire.Exchange) bool {
 	if result.Status == report.Pass || result.Status == report.Skip && result.Skipped != report.Inconclusive || aboutAuthorization(result) {
 		return false
 	}
 	return slices.ContainsFunc(exchanges, func(e wire.Exchange) bool {
-		return e.Status >= http.StatusBadRequest && e.Status != http.StatusTooManyRequests
+		return e.Status >= http.StatusBadRequest && e.Status != http.StatusTooManyRequests || strings.Contains(e.ResponseBody, internalError)
 	})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
 
 	"example.com/mcpconform/harness/report"
@@ -99,14 +101,26 @@ func TestOneGatewayErrorIsNoFailure(t *testing.T) {
 }
 
 func TestAServerThatTurnsToAnyOtherRefusalGetsNoFindingForIt(t *testing.T) {
-	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError} {
+	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError} {
 		var turned atomic.Bool
-		url := listen(t, func(w http.ResponseWriter, r *http.Request) {
-			if turned.Load() {
+		turn := func(w http.ResponseWriter, r *http.Request) {
+			if turned.Store(true); status != http.StatusOK {
 				http.Error(w, "shut out", status)
 				return
 			}
-			turn := func(w http.ResponseWriter, _ *http.Request) { turned.Store(true); http.Error(w, "shut out", status) }
+			// The request's body is gone where the server has read its method, so that one gets no id.
+			var request struct {
+				ID jsontext.Value `json:"id"`
+			}
+			_ = json.UnmarshalRead(r.Body, &request)
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32603,"message":"no database"}}`, cmp.Or(string(request.ID), "null"))
+		}
+		url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			if turned.Load() {
+				turn(w, r)
+				return
+			}
 			tinyServer(map[string]http.HandlerFunc{"ping": turn})(w, r)
 		})
 		got := execute(t, "run", "--url", url, "--only", "mcp.ping,mcp.tools.capability,mcp.init.second-client")
