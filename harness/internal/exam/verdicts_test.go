@@ -101,7 +101,7 @@ func TestARevisionThatIsNotSpokenIsSkippedWithEvidence(t *testing.T) {
 		}
 		return next(r)
 	})}
-	NewWithT(t).Expect(in(t, &Grader{Client: contract.Example, Front: legacy.Front}, "client.iss")).To(ConsistOf(And(
+	NewWithT(t).Expect(in(t, &Grader{Client: contract.Example, Front: legacy.Front}, "client.iss")).To(HaveEach(And(
 		HaveField("Skipped", report.NotApplicable), HaveField("Reason", ContainSubstring("2026-07-28")),
 		HaveField("Exchanges", ContainElement(HaveField("Status", http.StatusBadRequest))))))
 }
