@@ -161,7 +161,6 @@ func (c *Changes) promptMember(where, member string, before, after object) bool 
 	if !wasReadable || !isReadable {
 		return false
 	}
-	found := len(*c)
 	for _, name := range allKeys(was, isNow) {
 		switch at := where + ", argument " + name; {
 		case isNow[name] == nil:
@@ -175,10 +174,27 @@ func (c *Changes) promptMember(where, member string, before, after object) bool 
 		}
 	}
 	// Some clients fill in a prompt's arguments by position.
-	if len(*c) == found && len(was) > 1 {
+	if positionsMoved(before[member], after[member], isNow) {
 		c.add(Unclassified, where, "the order of its arguments changed")
 	}
 	return true
+}
+
+// positionsMoved reports whether one of the arguments that were kept has another place in the list.
+func positionsMoved(before, after any, kept map[string]object) bool {
+	was, _ := before.([]any)
+	isNow, _ := after.([]any)
+	nameOf := func(item any) string {
+		argument, _ := item.(object)
+		name, _ := argument["name"].(string)
+		return name
+	}
+	for i, item := range was {
+		if name := nameOf(item); kept[name] != nil && (i >= len(isNow) || nameOf(isNow[i]) != name) {
+			return true
+		}
+	}
+	return false
 }
 
 func promptArguments(value any) (map[string]object, bool) {

@@ -86,6 +86,9 @@ func TestChangesOfAnInputThatAreNoMatterOfDegree(t *testing.T) {
 		{`{'type':'object'}`, `{'type':'object','properties':{'a':{'type':'string'}}}`, Compatible, "argument a: was added"},
 		{`{'additionalProperties':{'type':'number'}}`, `{'additionalProperties':{'type':'number'},'properties':{'a':{'type':'string'}}}`, Breaking, "no longer accepts a number"},
 		{`{'additionalProperties':true}`, `{'properties':{'a':{'type':'string'}}}`, Breaking, "argument a: no longer accepts an object"},
+		{`{'enum':[0.5,1]}`, `{'type':'integer'}`, Breaking, "no longer accepts 0.5"},
+		{`{'properties':{'m':{'type':'object'}}}`, `{'properties':{'m':{'properties':{'a':{'type':'string'}}}}}`, Breaking, "argument m.a: no longer accepts"},
+		{`{'additionalProperties':{'type':'string'}}`, `{'properties':{'a':{'type':'string'}}}`, Unclassified, "it took any names"},
 		{`{'pattern':'a'}`, `{'pattern':'b'}`, Unclassified, `pattern changed from "a" to "b"`},
 		{`{'properties':{'a':{'default':1}}}`, `{'properties':{'a':{'default':2}}}`, Unclassified, "the default changed from 1 to 2"},
 		{`{'oneOf':[{'type':'number'}]}`, `{'oneOf':[{'type':'number'},{'type':'integer'}]}`, Unclassified, "several branches"},
@@ -101,6 +104,21 @@ func TestChangesOfAnInputThatAreNoMatterOfDegree(t *testing.T) {
 		changes := diffOf(t, "inputSchema", row.before, row.after)
 		NewWithT(t).Expect(gravest(changes)).To(Equal(row.kind), "%s to %s: %v", row.before, row.after, changes)
 		NewWithT(t).Expect(changes.Of(row.kind)).To(ContainElement(ContainSubstring(row.sentence)))
+	}
+}
+
+func TestAFractionIsNoIntegerOfAnOutput(t *testing.T) {
+	NewWithT(t).Expect(diffOf(t, "outputSchema", `{'type':'integer'}`, `{'enum':[1,1.5]}`).Of(Breaking)).To(ConsistOf(HaveSuffix("may now also be 1.5")))
+}
+
+func TestAPromptsArgumentThatMovesIsShownBesideOtherChanges(t *testing.T) {
+	prompt := func(arguments string) *Snapshot { return parsed(t, "prompts", `{'p':{'arguments':[`+arguments+`]}}`) }
+	for arguments, kind := range map[string]Kind{
+		`{'name':'b','description':'d'},{'name':'a'}`: Unclassified,
+		`{'name':'new'},{'name':'a'},{'name':'b'}`:    Unclassified,
+		`{'name':'a'},{'name':'b'},{'name':'new'}`:    Compatible,
+	} {
+		NewWithT(t).Expect(gravest(Diff(prompt(`{'name':'a'},{'name':'b'}`), prompt(arguments)))).To(Equal(kind), arguments)
 	}
 }
 

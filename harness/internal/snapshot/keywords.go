@@ -18,7 +18,9 @@ func (c *comparison) variants(path string, before, after variant) (changes Chang
 		changes.add(c.kindOf(after.typeName == "integer"), where, "changed from %s to %s", before, after)
 	}
 	was, isNow := before.keywords, after.keywords
-	changes = append(changes, c.properties(path, was, isNow)...)
+	if before.typeName == "object" {
+		changes = append(changes, c.properties(path, was, isNow)...)
+	}
 	for _, keyword := range allKeys(was, isNow) {
 		_, existed := was[keyword]
 		_, exists := isNow[keyword]
@@ -95,6 +97,10 @@ func asName(schema any) object {
 // new optional one breaks nothing, and one that is no longer listed does.
 func (c *comparison) properties(path string, before, after object) (changes Changes) {
 	was, isNow := listedProperties(before), listedProperties(after)
+	wasMap := isMap(path, before) && !c.output
+	if wasMap && len(isNow) > 0 && after["additionalProperties"] == nil {
+		changes.add(Unclassified, c.where(path), "it took any names, and may now ignore those that it does not list")
+	}
 	for _, name := range allKeys(was, isNow) {
 		at := path + "." + name
 		_, existed := was[name]
@@ -107,7 +113,7 @@ func (c *comparison) properties(path string, before, after object) (changes Chan
 			changes.add(Breaking, c.where(at), "was added, and is required")
 		case !existed:
 			changes.add(Compatible, c.where(at), "was added")
-			changes = append(changes, c.formerlyUnlisted(at, before, isNow[name])...)
+			changes = append(changes, c.formerlyUnlisted(at, before, isNow[name], wasMap)...)
 		case wasRequired != isRequired:
 			changes.add(c.kindOf(isRequired), c.where(at), "is %s required", nowOrNoLonger(isRequired))
 			// A default comes or goes with that.
@@ -132,15 +138,21 @@ func listedProperties(keywords object) object {
 	return all
 }
 
+// isMap reports whether callers choose an object's names. A bare object at the top is a tool without
+// arguments, but as an argument it would be useless if callers left it empty.
+func isMap(path string, keywords object) bool {
+	others := keywords["additionalProperties"]
+	return keywords["properties"] == nil && others != false && (others != nil || (path != "" && keywords["required"] == nil))
+}
+
 // formerlyUnlisted compares a new property with what a map of values allowed under its name.
-func (c *comparison) formerlyUnlisted(path string, before object, schema any) (changes Changes) {
+func (c *comparison) formerlyUnlisted(path string, before object, schema any, wasMap bool) (changes Changes) {
 	if before["patternProperties"] != nil {
 		changes.add(Unclassified, c.where(path), "patternProperties may have described it before")
 	}
 	others := before["additionalProperties"]
 	values, _ := others.(object)
-	isMap := before["properties"] == nil && (others == true || values != nil)
-	if len(values) > 0 || (isMap && !c.output) {
+	if len(values) > 0 || wasMap {
 		changes = append(changes, c.schemas(path, others, schema)...)
 	}
 	return changes

@@ -70,7 +70,14 @@ func (v variant) family() string { return strings.Replace(v.typeName, "integer",
 
 // overlaps reports whether a value could fit both, going by types and fixed values alone.
 func (v variant) overlaps(other variant) bool {
-	return v.family() == other.family() && (!v.fixed || !other.fixed || equal(v.value, other.value))
+	if v.fixed && other.fixed {
+		return equal(v.value, other.value)
+	}
+	return v.family() == other.family() && !v.excludesFraction(other) && !other.excludesFraction(v)
+}
+
+func (v variant) excludesFraction(other variant) bool {
+	return v.typeName == "integer" && other.fixed && other.typeName == "number"
 }
 
 // document is a whole schema, in which references are looked up.
@@ -305,7 +312,7 @@ func intersect(as, bs []variant) ([]variant, error) {
 			if b.typeName == "integer" {
 				both.typeName = b.typeName
 			}
-			if !a.overlaps(b) || (both.fixed && both.typeName == "integer" && typeOf(both.value) != "integer") {
+			if !a.overlaps(b) {
 				continue
 			}
 			var err error
