@@ -113,8 +113,23 @@ func (p *probe) caseRequest(client *mcp.Client, c harness.Case, answer *caseAnsw
 	}
 	if !p.declares(capability) {
 		answer.missing = "the capability " + capability
+	} else if c.Prompt != "" && c.Fails && !p.listsPrompt(client, c.Prompt) {
+		answer.missing = "a prompt named " + c.Prompt
 	}
 	return func() *mcp.Request { return client.Request(answer.method, maps.Clone(params)) }
+}
+
+func (p *probe) listsPrompt(client *mcp.Client, name string) bool {
+	pages, err := client.Pages(p.ctx, "prompts/list")
+	undecidedIf(err)
+	for _, page := range pages {
+		for _, prompt := range shape.Items(shape.Member(page.Result, "prompts")) {
+			if shape.Text(prompt, "name") == name {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // gather sends the request, and again as long as the server wants input with it.
@@ -174,10 +189,14 @@ func (a *caseAnswer) mismatch(c harness.Case) (want, got string) {
 	switch {
 	case c.ErrorCode != nil && !hasCode(last.reply, *c.ErrorCode):
 		return fmt.Sprint("error ", *c.ErrorCode), last.reply.String()
-	case c.Fails && last.succeeded():
+	case c.Fails && last.reply.Error == nil && !last.result.IsError:
 		return "an error", last.reply.String()
+	case c.Fails && c.ErrorCode == nil && refusedUnread(last.reply):
+		return "an error, and not a refusal of the request as such (to expect that, give its code)", last.reply.String()
 	case !c.Fails && !last.succeeded():
 		return "success", last.String()
+	case !c.Fails && last.result.StructuredContent == nil && shape.Member(last.reply.Result, resultLists[a.method]).Kind() != '[':
+		return "a result with " + resultLists[a.method], last.reply.String()
 	case c.Answer != nil && !a.asked.Load():
 		return "an elicitation to answer", "a result without one"
 	}
@@ -196,6 +215,16 @@ func (a *caseAnswer) mismatch(c harness.Case) (want, got string) {
 		}
 	}
 	return "", ""
+}
+
+// resultLists names the member that holds each method's answer.
+var resultLists = map[string]string{"tools/call": "content", "resources/read": "contents", "prompts/get": "messages"}
+
+// refusedUnread reports an error that the tool, resource or prompt had no part in, such as a lost
+// session or an unknown method. Some servers send the subject's own errors with a 4xx status too.
+func refusedUnread(reply *mcp.Reply) bool {
+	ofSubject := hasCode(reply, mcp.CodeInvalidParams, mcp.CodeMissingCapability, codeResourceNotFound)
+	return hasCode(reply, mcp.CodeMethodNotFound) || (clientError(reply) && !ofSubject)
 }
 
 // textOf returns an error's message, or joins the texts of a tool's result, a resource or a prompt.

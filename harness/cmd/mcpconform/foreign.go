@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"time"
@@ -69,9 +68,9 @@ func (f *foreignFlags) target(program []string, secrets *wire.Secrets) (*harness
 	if len(program) == 0 {
 		return target, f.reachByURL(target, secrets)
 	}
-	program = f.project.locate(program)
-	if _, err := exec.LookPath(program[0]); err != nil {
-		return nil, fmt.Errorf("cannot start the server: %w", err)
+	program, err := f.project.locate(program)
+	if err != nil {
+		return nil, err
 	}
 	target.Command = &mcp.Command{Argv: program, Env: f.project.environment(), Dir: f.project.dir, Timeout: f.timeout}
 	return target, nil

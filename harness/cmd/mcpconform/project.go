@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -167,13 +168,26 @@ func setQuietly(flags *pflag.FlagSet, name, value string) error {
 	return flag.Value.Set(value)
 }
 
-// locate makes a program's path, which leads from the server's folder, independent of the current one.
-func (p *projectFlags) locate(argv []string) []string {
-	if len(argv) == 0 || filepath.IsAbs(argv[0]) || filepath.Base(argv[0]) == argv[0] || cmp.Or(p.dir, ".") == "." {
-		return argv
+// locate checks that a command can be started. It makes the program's path, which leads from the
+// server's folder, independent of the current one.
+func (p *projectFlags) locate(argv []string) ([]string, error) {
+	program, dir := argv[0], cmp.Or(p.dir, ".")
+	if _, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("cannot start the server in its folder: %w", err)
 	}
-	path, _ := filepath.Abs(filepath.Join(p.dir, argv[0])) // If it fails, so does the start, with the cause.
-	return append([]string{path}, argv[1:]...)
+	if !filepath.IsAbs(program) && filepath.Base(program) != program && dir != "." {
+		program, _ = filepath.Abs(filepath.Join(dir, program)) // If it fails, so does the search below.
+	}
+	switch _, err := exec.LookPath(program); {
+	case err == nil:
+		return append([]string{program}, argv[1:]...), nil
+	// A line for a shell may hold a secret, so it is not quoted.
+	case strings.ContainsAny(argv[0], " ="):
+		return nil, errors.New("cannot start the server: its program was not found, and has a space or = in its name; " +
+			"no shell runs it, so give each argument by itself, and set variables in the environment or under env")
+	default:
+		return nil, fmt.Errorf("cannot start the server: %w", err)
+	}
 }
 
 func (p *projectFlags) environment() []string { return append(os.Environ(), p.env...) }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/mcpconform/harness/internal/testserver"
+	"example.com/mcpconform/harness/shape"
 )
 
 // inProject moves to a new folder with the files, given as name and content in turn.
@@ -56,6 +58,7 @@ func TestEachExpectationOfACaseCanPassAndFail(t *testing.T) {
 		{"resource = 'test://nothing'\n", "error = -32002", "error = -32603", "error -32603"},
 		{"resource = '" + testserver.TextURI + "'\n", "contains = 'Welcome'", "contains = 'Bye'", "Welcome to the test server."},
 		{"error = true\n", "tool = 'fail'", "tool = 'fial'", "a tool named fial"},
+		{"error = true\n", "tool = 'fail'", "prompt = 'fial'", "a prompt named fial"},
 		{"answer = 'decline'\n", "tool = 'ask_user'", echo, "an elicitation to answer"},
 		{"revision = 2026-07-28\nanswer = 'cancel'\ntool = 'ask_user'\n", "contains = 'cancel'", "contains = 'decline'", "cancel"},
 	} {
@@ -64,6 +67,48 @@ func TestEachExpectationOfACaseCanPassAndFail(t *testing.T) {
 		g.Expect(runCases(t, url, start+row.holds)).To(endWith(0, "1 passed"), row.holds)
 		g.Expect(runCases(t, url, start+row.breaks)).To(And(endWith(1, row.shown), endWith(1, "my case")), row.breaks)
 	}
+}
+
+func TestACaseDoesNotPassOnAnAnswerThatItsToolNeverGave(t *testing.T) {
+	for _, row := range []struct {
+		status                    int
+		answer, expectation, want string
+	}{
+		{404, `"error":{"code":-32001,"message":"Session not found"}`, "error = true", "refusal of the request as such"},
+		{413, `"error":{"code":-32000,"message":"Too large"}`, "error = true", "refusal of the request as such"},
+		{200, `"error":{"code":-32601,"message":"No such method"}`, "error = true", "refusal of the request as such"},
+		{200, `"result":{"resultType":"task"}`, "error = true", "an error"},
+		{200, `"result":{}`, "", "a result with content"},
+		{200, `"result":null`, "text = ''", "a result with content"},
+		{413, `"error":{"code":-32000,"message":"Too large"}`, "error = -32000", ""},
+		{400, `"error":{"code":-32602,"message":"Bad argument"}`, "error = true", ""},
+		{200, `"result":{"content":[]}`, "", ""},
+	} {
+		server := testserver.New()
+		t.Cleanup(server.Close)
+		handler := testserver.AtPath(server.Handler())
+		url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); shape.Text(body, "method") != "tools/call" {
+				r.URL.Path = testserver.Path
+				handler.ServeHTTP(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(row.status)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, shape.Member(body, "id"), row.answer)
+		})
+		want := endWith(0, "1 passed")
+		if row.want != "" {
+			want = endWith(1, row.want)
+		}
+		NewWithT(t).Expect(runCases(t, url, "[[case]]\nname = 'a'\ntool = 'echo'\n"+row.expectation)).To(want, row.answer)
+	}
+}
+
+func TestAClientsMissingFolderIsNamed(t *testing.T) {
+	inProject(t, ".mcp.json", `{"mcpServers":{"a":{"command":"sh","cwd":"gone"}}}`)
+	NewWithT(t).Expect(execute(t, "run", "--mcp-json", ".mcp.json")).To(endWith(2, "gone: no such file"))
 }
 
 func TestCasesAreInEveryReport(t *testing.T) {
@@ -125,6 +170,9 @@ func TestAMistakeInTheProjectFileIsNamedWithItsLine(t *testing.T) {
 	const named = "[[case]]\nname = 'a'\ntool = 't'\n"
 	for text, want := range map[string]string{
 		"token_env = 'A'":                         `mcpconform.toml:3: unknown key "token_env"; the nearest is "token-env"`,
+		"token = 'A'":                             `the nearest is "token-env"`,
+		"start = ['npm start --key Hunter22']":    "give each argument by itself",
+		"start = ['KEY=Hunter22', 'npm']":         "set variables in the environment",
 		"[[cases]]":                               `:3: unknown key "cases"; the nearest is "case"`,
 		named + "\n" + named + "args = {}":        `:10: unknown key "args" in a case; the nearest is "arguments"`,
 		named + "strict = true":                   ":6: strict is no key of a case; move it above",

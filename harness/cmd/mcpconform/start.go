@@ -20,9 +20,13 @@ func (p *projectFlags) during(cmd *cobra.Command, target *harness.Target, secret
 	if p.startTimeout <= 0 {
 		return errors.New("--start-timeout must be above zero")
 	}
+	argv, err := p.locate(p.start)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "Starting", wire.Excerpt(shellLine(p.start, secrets), 500))
 	server, err := project.Launch{
-		Argv: p.locate(p.start), Env: p.environment(), Dir: p.dir,
+		Argv: argv, Env: p.environment(), Dir: p.dir,
 		URL: target.URL, HTTP: target.HTTP, Timeout: p.startTimeout, Secrets: secrets,
 	}.Start(cmd.Context())
 	if err != nil {

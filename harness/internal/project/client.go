@@ -98,7 +98,7 @@ func serverIn(text []byte, name, workspace string, ownHeaders []string) (Server,
 	// A comment on the last line needs a line end.
 	text, err := hujson.Standardize(append(text, '\n'))
 	if err != nil {
-		return Server{}, err
+		return Server{}, withoutLiteral(err)
 	}
 	var file clientFile
 	if err := json.Unmarshal(text, &file); err != nil {
@@ -123,6 +123,14 @@ func serverIn(text []byte, name, workspace string, ownHeaders []string) (Server,
 		return Server{}, fmt.Errorf("server %q: %w", name, err)
 	}
 	return server, nil
+}
+
+// withoutLiteral drops the value that a syntax error quotes, since it may be a secret.
+func withoutLiteral(err error) error {
+	if position, _, quotes := strings.Cut(err.Error(), "invalid literal"); quotes {
+		return errors.New(position + "the value is not JSON; check its quotes and backslashes")
+	}
+	return err
 }
 
 // plainJSONError says where a value has the wrong type, without Go's names for types.

@@ -45,6 +45,13 @@ func TestAnEditorsOwnVariablesAndFileOfVariablesAreRead(t *testing.T) {
 	NewWithT(t).Expect(FromClient(path, "s", nil)).To(Equal(Server{Command: []string{folder + "/run"}, Env: []string{"A=from file"}, Dir: folder + "/sub"}))
 }
 
+func TestASyntaxErrorDoesNotQuoteTheValue(t *testing.T) {
+	for _, value := range []string{`Hunter22`, `"Hunter22\q"`, "\"Hunter22,\n\"B\": \"c\""} {
+		path := saved(t, filepath.Join(t.TempDir(), "mcp.json"), `{"servers": {"a": {"env": {"KEY": `+value+`}}}}`)
+		NewWithT(t).Expect(FromClient(path, "", nil)).Error().To(MatchError(And(ContainSubstring("line 1, column 35"), Not(ContainSubstring("Hunter22")))))
+	}
+}
+
 func TestAConfigurationThatCannotBeUsedSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		`{}`:                              "there is no server",

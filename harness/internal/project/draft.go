@@ -80,6 +80,9 @@ func (d *Draft) try(ctx context.Context, client *mcp.Client, tool mcp.Tool) {
 	case result.IsError:
 		d.leaveOut(tool.Name, "made-up arguments got "+result.Text())
 		return
+	case result.Content == nil && result.StructuredContent == nil:
+		d.leaveOut(tool.Name, "its result has no content")
+		return
 	}
 	d.Cases++
 	fmt.Fprintf(&d.cases, "\n[[case]]\nname = %s\ntool = %s\n", quote(tool.Name+" works"), quote(tool.Name))

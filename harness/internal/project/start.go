@@ -42,7 +42,7 @@ type Started struct {
 // Start runs the command, and returns once the server answers.
 func (l Launch) Start(ctx context.Context) (*Started, error) {
 	// Otherwise the new server would fail to listen, and an old one would be checked in its place.
-	if l.knock(ctx) == nil {
+	if l.answers(ctx) == nil {
 		return nil, errors.New("something already answers at the server's address: stop it, or check it as it is with --start ''")
 	}
 	s := &Started{launch: l, exited: make(chan struct{}), output: child.Tail{Size: shownOutput}}
@@ -63,8 +63,8 @@ func (l Launch) Start(ctx context.Context) (*Started, error) {
 	return s, nil
 }
 
-// knock takes any answer but a gateway's error for a sign that the server is up.
-func (l Launch) knock(ctx context.Context) error {
+// answers takes any answer but a gateway's error for a sign that the server is up.
+func (l Launch) answers(ctx context.Context) error {
 	response, err := wire.Do(ctx, l.HTTP, wire.Request{Method: http.MethodOptions, URL: l.URL})
 	if err == nil && response.Status >= http.StatusBadGateway && response.Status <= http.StatusGatewayTimeout {
 		return fmt.Errorf("status %d", response.Status)
@@ -77,7 +77,7 @@ func (s *Started) await(ctx context.Context) error {
 	defer cancel()
 	cause := wire.ErrTimeout
 	for {
-		err := s.launch.knock(ctx)
+		err := s.launch.answers(ctx)
 		if err == nil {
 			return nil
 		}

@@ -28,14 +28,14 @@ func ReadText(path string) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
 }
 
-// nearest returns the word that takes the fewest edits to become the mistaken one.
+// nearest returns the word that takes the fewest edits, for its length, to become the mistaken one.
 func nearest(mistaken string, words []string) string {
 	const longest = 100
 	mistaken = mistaken[:min(len(mistaken), longest)]
-	best, fewest := "", 0
+	best, fewest := "", 0.0
 	for _, word := range words {
-		if count := edits(mistaken, word); best == "" || count < fewest {
-			best, fewest = word, count
+		if share := float64(edits(mistaken, word)) / float64(len(mistaken)+len(word)); best == "" || share < fewest {
+			best, fewest = word, share
 		}
 	}
 	return best
