@@ -48,7 +48,7 @@ type Flags struct {
 // Register adds the flags to a command.
 func (f *Flags) Register(flags *pflag.FlagSet) {
 	f.set = flags
-	flags.StringVar(&f.mode, "login", "", "how to sign in: `auto` follows redirects (the default without a token), form fills in pages, "+
+	flags.StringVar(&f.mode, "login", "", "the `way` to sign in: auto follows redirects (the default without a token), form fills in pages, "+
 		"manual opens your browser, client-credentials needs no person")
 	flags.StringVar(&f.userEnv, "login-user-env", "MCPCONFORM_USER", "`variable` with the user name for --login form")
 	flags.StringVar(&f.passwordEnv, "login-password-env", "MCPCONFORM_PASSWORD", "`variable` with the password for --login form")

@@ -52,7 +52,7 @@ func configCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, "url", config.DefaultURL, "the server's `URL`")
 	flags.BoolVar(&f.oauth, "oauth", false, "sign in through the browser, instead of sending a token")
-	flags.BoolVar(&f.stdio, "stdio", false, "have the client start obop, instead of dialling it")
+	flags.BoolVar(&f.stdio, "stdio", false, "have the client start obop, instead of connecting to a running one")
 	flags.StringVar(&f.database, "db", "", "with --stdio, the database `URL` (default $OBOP_DATABASE_URL, else sqlite://obop.db)")
 	flags.StringVar(&f.command, "command", "", "with --stdio, the `PATH` of obop (default the installed one)")
 	flags.BoolVar(&f.bare, "bare", false, "print the configuration alone")

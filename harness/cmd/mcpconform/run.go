@@ -35,9 +35,9 @@ func runCommand() *cobra.Command {
 	var r run
 	cmd := &cobra.Command{
 		Use:   "run [--url URL | -- COMMAND...]",
-		Short: "Check a server: yours by URL or command, else the reference server",
+		Short: "Check your server, given by URL or command, or else the reference server",
 		Long: "Checks an MCP server in every revision that it speaks. Only read-only tools and those\n" +
-			"named by --tool or by a case are called. Flags and cases can stand in mcpconform.toml.\n\n" +
+			"named by --tool or by a case are called. You can keep flags and cases in mcpconform.toml.\n\n" +
 			"Exit status: 0 if nothing failed, 1 for a failure, 2 for bad usage, an undecided check,\n" +
 			"an unmet --require, or a run that was cut short or tested too little.",
 		Example: "  mcpconform run --url http://localhost:3000/mcp --html report.html\n" +

@@ -49,7 +49,7 @@ and switch quirks. Nothing is kept after Ctrl-C.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runSandbox(cmd, options, quirks, asJSON) },
 	}
 	flags := cmd.Flags()
-	flags.Uint16Var(&options.Port, "port", 0, "listen on this `port`, so that a client's configuration can stay (default: a free one)")
+	flags.Uint16Var(&options.Port, "port", 0, "listen on this `port`, so that a client's configuration need not change (default: a free one)")
 	flags.BoolVar(&asJSON, "json", false, "print the addresses and credentials as one line of JSON, and all else on standard error")
 	flags.BoolVar(&options.AutoConsent, "auto-consent", false, "allow every authorization request at once, showing no page")
 	flags.StringSliceVar(&quirks, "quirk", nil, "start with the quirk of this `name` switched on (repeatable)")

@@ -30,7 +30,7 @@ func selftestCommand() *cobra.Command {
 	var jobs int
 	cmd := &cobra.Command{
 		Use:   "selftest",
-		Short: "Show that each check fails on the fault it exists for",
+		Short: "Show that each check fails when its rule is broken",
 		Long: `Puts one named fault at a time into a server or the example client. A fault is
 caught if its check passes without it, and fails or warns with it. Behaviour
 that is unusual but legal must raise no failure.`,

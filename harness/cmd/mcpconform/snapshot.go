@@ -27,7 +27,7 @@ func snapshotCommand() *cobra.Command {
 	l.register(cmd)
 	l.foreign.project.registerFile(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file`, or with - to stdout (default: the project's snapshot, else stdout)")
-	cmd.Flags().StringSliceVar(&revisions, "revision", nil, "ask in the revision of this `date` (default: 2025-11-25, or the nearest that is spoken)")
+	cmd.Flags().StringSliceVar(&revisions, "revision", nil, "ask in the revision of this `date` (default: 2025-11-25, or the nearest that the server speaks)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := l.choose(cmd, args)
 		if err != nil {
@@ -88,7 +88,7 @@ func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Sort the changes between two snapshots into breaking, reworded and compatible",
-		Long: "Compares two files of `mcpconform snapshot`. A change that cannot be classified is shown as such.\n\n" +
+		Long: "Compares two files that `mcpconform snapshot` wrote. Changes that cannot be classified are listed apart.\n\n" +
 			"Exit status: 1 for a breaking change, 2 for bad usage, and otherwise 0.",
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, paths []string) error {
