@@ -18,7 +18,7 @@ const preface = "# Requirements\n\n" +
 	"| MAY | Skipped where absent. |\n" +
 	"| NOTE | Passes, and says what the server did: the standards leave it open. |\n" +
 	"| COMPAT | Warns: legal, but a real client breaks on it. |\n" +
-	"| PROMISE | Fails. It binds only `obop`. |\n\n" +
+	"| PROMISE | Fails. It is a promise of `obop`, or of your own project file. |\n\n" +
 	"This page is generated from the data in `harness/catalogue` by `go generate ./harness/catalogue`.\n"
 
 //go:embed unchecked.md
