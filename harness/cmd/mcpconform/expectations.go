@@ -39,7 +39,7 @@ func (p *projectFlags) expectations(flags *pflag.FlagSet, secrets *wire.Secrets)
 		return expected, fmt.Errorf("%w; `mcpconform snapshot` writes it", err)
 	}
 	if err == nil {
-		expected.SnapshotRevision, expected.Compare = before.Revision, comparer(before)
+		expected.SnapshotRevision, expected.Compare = before.Revision, comparer(before, secrets)
 	}
 	return expected, err
 }
@@ -64,12 +64,13 @@ func readSnapshot(path string) (*snapshot.Snapshot, error) {
 	return read, nil
 }
 
-func comparer(before *snapshot.Snapshot) func(context.Context, *mcp.Client) (harness.Changes, error) {
+func comparer(before *snapshot.Snapshot, secrets *wire.Secrets) func(context.Context, *mcp.Client) (harness.Changes, error) {
 	return func(ctx context.Context, client *mcp.Client) (harness.Changes, error) {
 		after, err := snapshot.Take(ctx, client)
 		if err != nil {
 			return harness.Changes{}, err
 		}
+		after.HideInWording(secrets.Redact)
 		changes := snapshot.Diff(before, after)
 		return harness.Changes{
 			Breaking:     changes.Of(snapshot.Breaking),

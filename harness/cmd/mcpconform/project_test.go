@@ -251,6 +251,23 @@ func TestASnapshotIsStableAndABreakingChangeFailsDiffAndRun(t *testing.T) {
 	g.Expect(execute(t, "diff", "old.json", "mcpconform.toml")).To(endWith(2, "mcpconform.toml: line 1"))
 }
 
+func TestASnapshotHidesASecretInADescriptionAndWarnsOfOneElsewhere(t *testing.T) {
+	t.Setenv("API_KEY", "Hunter22")
+	listing := func(argument testserver.Object) string {
+		return projectServer(t, testserver.Method("tools/list", func(*testserver.Call, testserver.Handler) (testserver.Object, error) {
+			schema := testserver.Object{"type": "object", "properties": testserver.Object{"a": argument}}
+			return testserver.Object{"tools": []testserver.Object{{"name": "t", "description": "Uses Hunter22", "inputSchema": schema}}}, nil
+		}))
+	}
+	url := listing(testserver.Object{"description": "Such as Hunter22"})
+	inProject(t)
+	g := NewWithT(t)
+	g.Expect(execute(t, "snapshot", "--url", url, "--output", "s.json")).To(And(endWith(0, "Wrote"), Not(endWith(0, "may be secret"))))
+	g.Expect(os.ReadFile("s.json")).To(And(ContainSubstring("Uses ["), Not(ContainSubstring("Hunter22"))))
+	g.Expect(execute(t, "run", "--url", url, "--only", "project", "--snapshot", "s.json", "--strict")).To(endWith(0, "1 passed"))
+	g.Expect(execute(t, "snapshot", "--url", listing(testserver.Object{"const": "Hunter22"}), "--output", "s.json")).To(endWith(0, "may be secret"))
+}
+
 func TestAListThatFailsLeavesTheSnapshotAsItWas(t *testing.T) {
 	url := listen(t, tinyServer(map[string]http.HandlerFunc{"tools/list": http.NotFound}))
 	kept := fileWith(t, "kept")

@@ -63,11 +63,11 @@ func (l *lookup) writeSnapshot(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
+	taken.HideInWording(l.log.Secrets.Redact)
 	text, err := taken.Encode()
 	if err != nil {
 		return err
 	}
-	// A label in its place would differ from the server in every later comparison.
 	if l.log.Secrets.Redact(string(text)) != string(text) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform: the server's lists repeat a value that may be secret; read the snapshot before you commit it")
 	}
