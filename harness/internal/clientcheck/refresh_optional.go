@@ -41,14 +41,9 @@ var noRefreshToken = &Quirk{
 	Wrap: proxy.Document(proxy.TokenPath, proxy.Drop("refresh_token")),
 }
 
-var atNoRefreshToken = noRefreshToken.expiring(AnyWay, tokenExpires)
-
-// expiring is a sign-in with the quirk, whose access token expires before the call.
-func (q *Quirk) expiring(ways Way, after *Situation) *Situation {
-	return &Situation{
-		Name: q.Name, Summary: q.Summary + ", and lets the access token expire before the call",
-		Script: proxy.Join(q.Wrap, beforeStep(0, expireTokens)), Ways: ways, After: after,
-	}
+var atNoRefreshToken = &Situation{
+	Name: noRefreshToken.Name, Summary: noRefreshToken.Summary + ", and lets the access token expire before the call",
+	Script: proxy.Join(noRefreshToken.Wrap, beforeStep(0, expireTokens)), Ways: AnyWay, After: tokenExpires,
 }
 
 func refreshOptional(j *judge) {

@@ -3,13 +3,14 @@ package clientcheck
 import (
 	"net/http"
 	"strconv"
+	"sync"
 
 	"example.com/mcpconform/harness/internal/proxy"
 )
 
 var _ = define(Check{
 	ID:         "client.refresh.refused",
-	Situations: []*Situation{grantEnded.expiring(AnyWay, tokenExpires)},
+	Situations: []*Situation{grantEnded.refreshing(AnyWay, tokenExpires)},
 	Judge:      refreshRefused,
 	Untested:   inapplicable("the client did not refresh its token, which is optional"),
 	Sandbox: &Hint{
@@ -33,6 +34,23 @@ var grantEnded = &Quirk{
 		}
 		return next(r)
 	}),
+}
+
+// refreshing is a sign-in with the quirk, whose first access token expires before the call. That
+// token is said to be brief, for a client that refreshes only by the clock.
+func (q *Quirk) refreshing(ways Way, after *Situation) *Situation {
+	return &Situation{
+		Name: q.Name, Summary: q.Summary + ", and lets the access token expire before the call",
+		Script: proxy.Join(q.Wrap, firstTokenBrief, beforeStep(0, expireTokens)), Ways: ways, After: after,
+	}
+}
+
+func firstTokenBrief(next proxy.Server) proxy.Server {
+	var once sync.Once
+	return proxy.Document(proxy.TokenPath, func(tokens proxy.Body) proxy.Body {
+		once.Do(func() { tokens = tokens.With(int(briefLife.Seconds()), "expires_in") })
+		return tokens
+	})(next)
 }
 
 func refreshRefused(j *judge) {

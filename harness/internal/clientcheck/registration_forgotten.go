@@ -30,7 +30,7 @@ var _ = define(Check{
 
 var clientForgotten = &Quirk{Name: "client-forgotten", Summary: "forgets the first client that comes back for a token", Wrap: forgetsClient}
 
-var atClientForgotten = clientForgotten.expiring(Dynamic, dynamicOnly)
+var atClientForgotten = clientForgotten.refreshing(Dynamic, dynamicOnly)
 
 // forgetsClient refuses at the token endpoint only. An error page for the authorization would
 // tell nothing to a client that does not refresh, and keep it waiting for its redirect.

@@ -35,7 +35,7 @@ var forRoots questionnaire = func(c *testserver.Call) [][]testserver.Input {
 	if !c.Capabilities.Has("roots") {
 		return nil
 	}
-	return inTurn(testserver.Input{Key: "roots", Method: testserver.ListRoots})
+	return inTurn(rootsInput())
 }
 
 func rootsList(j *judge) {

@@ -47,9 +47,7 @@ func requiringInput(state string, inputs ...testserver.Input) testserver.Object 
 	}
 	for _, input := range inputs {
 		result.Set(input.Method, "inputRequests", input.Key, "method")
-		if input.Params != nil {
-			result.Set(input.Params, "inputRequests", input.Key, "params")
-		}
+		result.Set(input.Params, "inputRequests", input.Key, "params")
 	}
 	return result
 }
@@ -118,6 +116,11 @@ func offeringClock(input testserver.Input, mode string) testserver.Input {
 	return input
 }
 
+// rootsInput has empty params. They are optional, but the Go SDK cannot read an entry without them.
+func rootsInput() testserver.Input {
+	return testserver.Input{Key: "roots", Method: testserver.ListRoots, Params: testserver.Object{}}
+}
+
 // declaredInputs has one input of each kind that the client declares.
 func declaredInputs(revision string, capabilities testserver.Object) []testserver.Input {
 	var inputs []testserver.Input
@@ -128,7 +131,7 @@ func declaredInputs(revision string, capabilities testserver.Object) []testserve
 		inputs = append(inputs, samplingInput("sample"))
 	}
 	if capabilities.Has("roots") {
-		inputs = append(inputs, testserver.Input{Key: "roots", Method: testserver.ListRoots})
+		inputs = append(inputs, rootsInput())
 	}
 	return inputs
 }
