@@ -12,7 +12,7 @@ var _ = define(Check{
 	ID:         "client.ext.credentials",
 	Situations: []*Situation{ownCredentials},
 	Judge:      clientCredentials,
-	Untested:   untested("have it follow MCPCONFORM_GRANT", "the client does not use the client credentials grant"),
+	Untested:   lacksGrant,
 	Flaws: []Flaw{
 		{
 			Name: "credentials-without-resource", Summary: "asks for a token of its own without resource",
@@ -31,6 +31,8 @@ var _ = define(Check{
 		},
 	},
 })
+
+var lacksGrant = untested("have it follow MCPCONFORM_GRANT", "the client does not use the client credentials grant")
 
 // givenSecret guards nothing but one run's server.
 const givenSecret = "mcpconform-client-secret"

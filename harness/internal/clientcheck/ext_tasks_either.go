@@ -44,7 +44,7 @@ const (
 
 var callDeferred = &Situation{
 	Name: "call-deferred", Summary: "answers the call with a task, which takes a second",
-	Since: mcp.Rev20260728, Needs: []string{needsTasks}, Script: namingTasks,
+	Since: mcp.Rev20260728, Needs: []string{needsTasks}, Script: namingTasks, After: streamedCall,
 	TestServer: testserver.All(pollingEvery(pollTime), func(c *testserver.Config) { c.Tools[0].Task, c.Tools[0].Run = "optional", working(4*pollTime) }),
 }
 

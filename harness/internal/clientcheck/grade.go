@@ -49,7 +49,13 @@ func (c *Check) grade(h *history) []Verdict {
 
 // unconcerned says why a client that ended by itself took no part in its situation, or is nil.
 func (h *history) unconcerned() Skip {
-	if h.Situation == nil || h.Stopped || len(h.exchanges) == 0 {
+	switch {
+	case h.Situation == nil || h.Stopped:
+		return nil
+	// A program may refuse at its start a grant that it lacks, as adapters for the official suite do.
+	case len(h.exchanges) == 0 && h.Situation.Grant != "":
+		return lacksGrant
+	case len(h.exchanges) == 0:
 		return nil
 	}
 	for _, capability := range h.Situation.Needs {

@@ -123,3 +123,8 @@ func TestTheRecorderForgetsTheOldest(t *testing.T) {
 	g.Expect(kept).To(HaveLen(keptExchanges))
 	g.Expect(kept[0]).To(And(HaveField("Number", 3), HaveField("RequestBody", "2"), HaveField("Status", http.StatusNotFound)))
 }
+
+func TestAProgramThatRefusesAGrantAtItsStartIsNotTested(t *testing.T) {
+	verdicts := Grade(Conversation{Whole: true, Revision: mcp.Rev20260728, Run: Run{Situation: ownCredentials}})
+	NewWithT(t).Expect(verdicts).To(ContainElement(And(HaveField("ID", "client.ext.credentials"), HaveField("Skipped", report.NotTested))))
+}

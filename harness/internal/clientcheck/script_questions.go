@@ -1,6 +1,7 @@
 package clientcheck
 
 import (
+	"slices"
 	"strconv"
 	"sync"
 
@@ -20,9 +21,9 @@ func (all questionnaire) handler(done testserver.Object) testserver.Handler {
 	return func(c *testserver.Call) (testserver.Object, error) {
 		rounds := all(c)
 		if !c.Modern() {
-			for _, inputs := range rounds {
-				for _, input := range inputs {
-					_, _ = c.Request(input.Method, input.Params) // The judges read the answer.
+			for _, input := range slices.Concat(rounds...) {
+				if !responds(c, input.Method, input.Params) {
+					break
 				}
 			}
 			return done, nil
