@@ -74,9 +74,9 @@ func (c *Client) react(ctx context.Context, message Message) (answer func() erro
 		return nil
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	handling.add(idText(message.ID), cancel)
+	release := handling.add(idText(message.ID), cancel)
 	return func() error {
-		defer handling.cancel(idText(message.ID))
+		defer release()
 		return c.answer(ctx, message)
 	}
 }
@@ -84,23 +84,31 @@ func (c *Client) react(ctx context.Context, message Message) (answer func() erro
 // handlers holds the means to stop the work on each request of the server.
 type handlers struct {
 	mu    sync.Mutex
-	stops map[string]context.CancelFunc
+	stops map[string]*context.CancelFunc
 }
 
-func (h *handlers) add(id string, stop context.CancelFunc) {
+// add returns what to call when the work is done. That spares a later request, should the server use the id again.
+func (h *handlers) add(id string, stop context.CancelFunc) (release func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.stops == nil {
-		h.stops = map[string]context.CancelFunc{}
+		h.stops = map[string]*context.CancelFunc{}
 	}
-	h.stops[id] = stop
+	h.stops[id] = &stop
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if stop(); h.stops[id] == &stop {
+			delete(h.stops, id)
+		}
+	}
 }
 
 func (h *handlers) cancel(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if stop := h.stops[id]; stop != nil {
-		stop()
+		(*stop)()
 		delete(h.stops, id)
 	}
 }
