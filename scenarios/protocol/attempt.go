@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -23,9 +24,20 @@ type attempt struct {
 // ignores it. It knows that by a later request being answered, and grace passing.
 func (p *probe) try(client *mcp.Client, request *mcp.Request, grace time.Duration) *mcp.Reply {
 	if p.overHTTP() {
-		return p.meant(harness.Must(client.Send(p.ctx, request)))
+		return p.tryOverHTTP(client, request)
 	}
 	return p.conclude(p.attempt(client, request), grace)
+}
+
+// tryOverHTTP sends the request again if it met the end of the shared session, which a server may end at any time.
+func (p *probe) tryOverHTTP(client *mcp.Client, request *mcp.Request) *mcp.Reply {
+	session := client.SessionID
+	// After a refusal, the control replaces the shared session if that has ended.
+	reply := p.meant(harness.Must(client.Send(p.ctx, request)))
+	if reply.Status != http.StatusNotFound || client.SessionID == session || request.Header.Get(mcp.HeaderSession) != session {
+		return reply
+	}
+	return p.meant(harness.Must(client.Send(p.ctx, setHeader(request, mcp.HeaderSession, client.SessionID))))
 }
 
 // attempt is the first half of try on stdio. Other work may be done before conclude, but not with this client.

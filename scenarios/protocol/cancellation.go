@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"example.com/mcpconform/clients/mcp"
@@ -121,7 +122,11 @@ func (p *probe) requireSurvival(run *slowCalls, after string) {
 	}
 	if p.requireServing(run.client, run.control, after, failing); !run.failed {
 		p.silenceUntil(p.endOf(run.last).Add(underWay))
-		p.requireServing(run.client, p.start(run.client, p.ordinary(run.client)), after, failing)
+		again := p.start(run.client, p.ordinary(run.client))
+		if reply, _ := p.finished(again); reply.Status == http.StatusNotFound && run.client.SessionID != "" {
+			harness.Inconclusive("the session outlived the cancellation but has ended since, perhaps to make room for others")
+		}
+		p.requireServing(run.client, again, after, failing)
 	}
 }
 

@@ -100,11 +100,23 @@ func realForms(p *probe) {
 	}
 }
 
+// notFoundSteps ask for a resource and a prompt that do not exist, whose errors tempt a server to send 404.
+func (p *probe) notFoundSteps() (steps []step) {
+	if p.listing(resourcesList).served() && p.readUnknown().reply != nil {
+		steps = append(steps, step{method: "resources/read", reply: p.readUnknown().reply})
+	}
+	if p.listing(promptsList).served() {
+		reply := p.sendWrong(p.door.Shared(p.ctx, p.revision), "prompts/get", mcp.Object{"name": unknownPrompt})
+		steps = append(steps, step{method: "prompts/get", reply: reply})
+	}
+	return steps
+}
+
 // errorStatus looks for JSON-RPC errors whose HTTP status makes clients start over.
 func errorStatus(p *probe) {
 	inSession := p.shared().SessionID != ""
 	seen := false
-	for _, s := range p.steps() {
+	for _, s := range slices.Concat(p.steps(), p.notFoundSteps()) {
 		if s.reply.Error == nil {
 			continue
 		}

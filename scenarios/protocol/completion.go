@@ -70,10 +70,7 @@ func completion(s *suite) {
 func (p *probe) undeclaredCompletion() *mcp.Reply {
 	reply := memo(p, "undeclared completion", func() *mcp.Reply {
 		questions := append(p.completable(), completionOf(promptRef(unknownPrompt), "", "name"))
-		client := p.door.Shared(p.ctx, p.revision)
-		request := client.Request(completeMethod, questions[0].params)
-		request.Probe = true
-		return p.try(client, request, briefly)
+		return p.sendUndeclared(completeMethod, questions[0].params)
 	})
 	reply.Record.Cite(p.ctx)
 	return reply
@@ -86,8 +83,7 @@ func completionCapability(p *probe) {
 		}
 		harness.Undeclared("completions")
 	}
-	unknown := func(a answer) bool { return hasCode(a.Reply, mcp.CodeMethodNotFound) }
-	if answers := p.completions(); answers != nil && unknown(answers[0]) && len(p.completedOf(answers)) == 0 {
+	if answers := p.completions(); len(p.completedOf(answers)) == 0 && unimplemented(answers) {
 		p.warn(answers[0].Reply, "completions, since the capability is declared", answers[0].String())
 	}
 }

@@ -26,7 +26,12 @@ func refusedElicitations(p *probe) {
 	judged := false
 	dialogs := p.needDialogs("sent an elicitation", func(d dialog) bool { return d.asks(elicitMethod) })
 	for _, d := range dialogs {
-		if !errors.Is(d.err, wire.ErrTimeout) {
+		switch timedOut := errors.Is(d.err, wire.ErrTimeout); {
+		case !d.named && (timedOut || errors.Is(d.err, mcp.ErrExited)):
+			// It was declined. Whether it would respond to consent cannot be tried, so this only warns.
+			found.doubt(d.last.Record, "after decline, "+d.String())
+			judged = true
+		case !timedOut:
 			judged = p.refuseInEachWay(d, &found) || judged
 		}
 	}

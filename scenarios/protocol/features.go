@@ -42,9 +42,19 @@ func (p *probe) after(control *mcp.Reply) *mcp.Client {
 
 // sendWrong sends a request whose params are wrong on purpose.
 func (p *probe) sendWrong(client *mcp.Client, method string, params mcp.Object) *mcp.Reply {
+	return p.try(client, wrongRequest(client, method, params), patiently)
+}
+
+// sendUndeclared asks for a feature that the server does not declare, and so may ignore.
+func (p *probe) sendUndeclared(method string, params mcp.Object) *mcp.Reply {
+	client := p.door.Shared(p.ctx, p.revision)
+	return p.try(client, wrongRequest(client, method, params), briefly)
+}
+
+func wrongRequest(client *mcp.Client, method string, params mcp.Object) *mcp.Request {
 	request := client.Request(method, params)
 	request.Probe = true
-	return p.try(client, request, patiently)
+	return request
 }
 
 // refusal is sendWrong for a scenario that judges the answer, and so cannot do with silence or a denial of access.

@@ -101,6 +101,25 @@ func (p *probe) completedOf(answers []answer) []answer {
 	return answers
 }
 
+// unimplemented reports whether the server knows the method of the answers for none of them.
+func unimplemented(answers []answer) bool {
+	return len(answers) > 0 && !slices.ContainsFunc(answers, func(a answer) bool { return !hasCode(a.Reply, mcp.CodeMethodNotFound) })
+}
+
+// skipIfUnimplemented leaves a method that is missing altogether to the rule with that id.
+func skipIfUnimplemented(answers []answer, id string) {
+	if unimplemented(answers) {
+		harness.Untested("", "the server lacks %s; see %s", answers[0].method, id)
+	}
+}
+
+// requireWithinLimits ends the scenario as inconclusive if an answer was too slow or too large.
+func requireWithinLimits(answers []answer) {
+	if i := slices.IndexFunc(answers, answer.beyondLimits); i >= 0 {
+		harness.Inconclusive("%s got %s", quoted(answers[i].subject), answers[i])
+	}
+}
+
 // shapeFindings gathers the faults of answers against the schema.
 func shapeFindings(answers []answer) *findings {
 	var found findings
@@ -214,10 +233,7 @@ func (l listing) repeats(samePage bool) []listEntry {
 // undeclaredListing returns the first page of a list that the server does not declare.
 func (p *probe) undeclaredListing(kind listKind) listing {
 	return memo(p, "undeclared "+kind.method, func() listing {
-		client := p.door.Shared(p.ctx, p.revision)
-		request := client.Request(kind.method, nil)
-		request.Probe = true
-		return p.listingOf(kind, []*mcp.Reply{p.try(client, request, briefly)})
+		return p.listingOf(kind, []*mcp.Reply{p.sendUndeclared(kind.method, nil)})
 	})
 }
 

@@ -77,6 +77,9 @@ func setLevels(p *probe) {
 	// Downwards, so that the connection is left at debug.
 	for _, level := range slices.Backward(logLevels) {
 		reply := p.setLevel(client, level)
+		if served(reply) && reply.Result.Kind() != '{' {
+			harness.Untested("", "the result of logging/setLevel is no object; see mcp.rpc.schema")
+		}
 		p.require(served(reply) && isEmptyResult(reply), "an empty result for the level "+level, reply)
 	}
 }

@@ -128,7 +128,7 @@ func isolatedCalls(p *probe) {
 	want := "each client's own result of " + twins.tool.Name
 	switch found := oncePerEra(p, "isolation", func() isolation { return p.compareTwins(twins) }); {
 	case found.leaked != nil:
-		p.broken(found.leaked, want, "the result of the other client, whose call had the same id: "+found.leaked.String())
+		p.broken(found.leaked, want, "the result of the other client, whose call overlapped and had the same id: "+found.leaked.String())
 	case found.lost != nil:
 		p.warn(found.lost, want, "no response to one of two calls with the same id, though each is answered alone")
 	case !twins.varied:
@@ -145,7 +145,8 @@ func (p *probe) compareTwins(twins *twinCalls) (found isolation) {
 	}
 	alone := func(i int) *mcp.Reply { return harness.Must(twins.clients[i].Send(p.ctx, p.twinRequest(twins, i))) }
 	second := alone(1)
-	if lost < 0 && sameOutput(replies[1], second) {
+	firstGotSeconds := sameOutput(replies[0], second) && !sameOutput(twins.reply, second)
+	if lost < 0 && sameOutput(replies[1], second) && !firstGotSeconds {
 		return found
 	}
 	first := alone(0)

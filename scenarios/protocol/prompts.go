@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"example.com/mcpconform/clients/mcp"
@@ -27,8 +28,10 @@ func prompts(s *suite) {
 		harness.Note("prompts checked: %d", len(gotten))
 	})
 
+	s.each("mcp.prompts.available", "serves the prompts that it lists", availablePrompts)
 	s.each("mcp.prompts.unknown", "refuses a prompt that does not exist", func(p *probe) {
 		client := p.after(p.answered(promptsList).pages[0].Reply)
+		skipIfUnimplemented(p.gottenPrompts(), "mcp.prompts.available")
 		reply := p.refusal(client, "prompts/get", mcp.Object{"name": unknownPrompt})
 		p.require(hasCode(reply, mcp.CodeInvalidParams), "error -32602 for an unknown prompt", reply)
 	})
@@ -67,6 +70,31 @@ func uniquePrompts(p *probe) {
 		found.breach(prompt.record, quoted(prompt.key)+" is listed twice")
 	}
 	found.report(p, "each name once")
+}
+
+// blamesClient matches the error of a prompt that wants something which this client has not declared.
+var blamesClient = regexp.MustCompile(`(?i)capabilit|elicit|sampling|roots|input.?required|client`)
+
+// mayRefuse reports whether the cause of a prompt's error may lie in the request.
+func mayRefuse(a answer) bool {
+	_, arguments := withOwnArguments(a.params)
+	if a.Error == nil {
+		return a.lost == nil && len(arguments) > 0
+	}
+	return len(arguments) > 0 || a.Error.Code == mcp.CodeInvalidParams || blamesClient.MatchString(a.Error.Message)
+}
+
+func availablePrompts(p *probe) {
+	p.entries(promptsList)
+	var found findings
+	for _, a := range p.gottenPrompts() {
+		if (a.failed() && !mayRefuse(a)) || unimplemented(p.gottenPrompts()) {
+			found.breach(a.Record, quoted(a.subject)+": "+a.String())
+		}
+	}
+	found.report(p, "each listed prompt")
+	p.successfulPrompts()
+	requireWithinLimits(p.gottenPrompts())
 }
 
 // successfulPrompts ends the scenario if no prompt could be had.

@@ -176,9 +176,7 @@ func readableResources(p *probe) {
 	}
 	found.report(p, "each listed resource, in its listed media type")
 	p.successfulReads()
-	if i := slices.IndexFunc(p.listedReads(), answer.beyondLimits); i >= 0 {
-		harness.Inconclusive("%s got %s", quoted(p.listedReads()[i].subject), p.listedReads()[i])
-	}
+	requireWithinLimits(p.listedReads())
 }
 
 // onlyItem reports whether the contents are the resource itself, and not the parts of a folder or several forms of it.
@@ -212,26 +210,46 @@ func binaryAsText(p *probe) {
 	}
 }
 
-// unknownResource returns the answer for a URI that no template matches. It has a scheme of the server's
-// own, but never one under which the server might look into a file system or the network.
-func (p *probe) unknownResource() *mcp.Reply {
-	listed := p.answered(resourcesList)
-	client := p.after(listed.pages[0].Reply)
-	reply := memo(p, "unknown resource", func() *mcp.Reply {
+// unknownRead is what became of reading a URI that does not exist. It has no reply if a template matches any URI.
+type unknownRead struct {
+	reply  *mcp.Reply
+	exited bool
+}
+
+// readUnknown reads a URI that no template matches. It has a scheme of the server's own,
+// but never one under which the server might look into a file system or the network.
+func (p *probe) readUnknown() unknownRead {
+	return memo(p, "unknown resource", func() unknownRead {
 		var uris []string
-		for _, entry := range listed.entries[:min(len(listed.entries), sampleSize)] {
+		listed := p.listing(resourcesList).entries
+		for _, entry := range listed[:min(len(listed), sampleSize)] {
 			if scheme := syntax.Scheme(entry.key); scheme != "" && !slices.Contains(reachingSchemes, scheme) {
 				uris = append(uris, scheme+"://mcpconform-no-such-resource.invalid")
 			}
 		}
 		uris = slices.DeleteFunc(append(uris, "mcpconform://no-such-resource"), p.fitsTemplate)
 		if len(uris) == 0 {
-			harness.Inconclusive("a template of the server matches any URI")
+			return unknownRead{}
 		}
-		return p.sendWrong(client, "resources/read", mcp.Object{"uri": uris[0]})
+		client := p.door.Shared(p.ctx, p.revision)
+		reply := p.sendWrong(client, "resources/read", mcp.Object{"uri": uris[0]})
+		return unknownRead{reply, reply.Raw == nil && exited(client)}
 	})
-	reply.Record.Cite(p.ctx)
-	return conclusive("resources/read", reply)
+}
+
+// unknownResource is readUnknown for a scenario that judges the answer.
+func (p *probe) unknownResource() *mcp.Reply {
+	listed := p.answered(resourcesList)
+	skipIfUnimplemented(p.listedReads(), "mcp.resources.readable")
+	p.after(listed.pages[0].Reply)
+	read := p.readUnknown()
+	if read.reply == nil {
+		harness.Inconclusive("a template of the server matches any URI")
+	}
+	if read.reply.Record.Cite(p.ctx); read.exited {
+		p.broken(read.reply, "an error for an unknown URI", "the server exited")
+	}
+	return conclusive("resources/read", read.reply)
 }
 
 var reachingSchemes = []string{"file", "http", "https", "ftp", "git", "ssh", "s3", "gs", "ws", "wss"}
@@ -251,8 +269,8 @@ func badURI(p *probe) {
 		params mcp.Object
 	}
 	attempts := []attempt{{"no uri", mcp.Object{}}, {"a number as uri", mcp.Object{"uri": 7}}}
-	// A server that serves unknown URIs serves this one for the same reason.
-	if !p.fitsTemplate("") && !served(p.unknownResource()) {
+	// A server that does not refuse unknown URIs treats this one alike for the same reason.
+	if unknown := p.readUnknown().reply; !p.fitsTemplate("") && unknown != nil && refused(unknown) {
 		attempts = append(attempts, attempt{"text that is no URI", mcp.Object{"uri": "mcpconform no such resource"}})
 	}
 	client := p.scratch()

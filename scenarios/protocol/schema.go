@@ -40,6 +40,7 @@ var claims = map[string]*regexp.Regexp{
 	"mcp.tools.output-valid": regexp.MustCompile(`^result\.tools\[\d+\]\.outputSchema`),
 	"mcp.content.embedded":   regexp.MustCompile(`^result\.(content\[\d+\]|messages\[\d+\]\.content)\.resource[ .]`),
 	"mcp.rounds.requests":    regexp.MustCompile(`^result\.inputRequests`),
+	"mcp.progress.token":     regexp.MustCompile(`^params\.progressToken `),
 	"mcp.listen.id":          regexp.MustCompile(`^params\._meta(\.io\.modelcontextprotocol/subscriptionId| is missing)`),
 }
 

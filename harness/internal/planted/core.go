@@ -19,6 +19,18 @@ var coreFaults = []Fault{
 		},
 	},
 	{
+		Name: "one-session-at-a-time", Revisions: nov25, Unnamed: true,
+		Only:    []string{"mcp.resources", "mcp.prompts", "mcp.completion", "mcp.page"},
+		Summary: "ends every other session when one begins",
+		Apply: testserver.Results(func(c *call, _ object) {
+			for _, session := range c.Server.Sessions() {
+				if session != c.Session {
+					session.End()
+				}
+			}
+		}, "initialize"),
+	},
+	{
 		Name: "quits-at-end-of-input", Breaks: "compat.stdio.pipe", Over: stdio,
 		Summary: "exits when stdin closes, without finishing its answers",
 		Apply: testserver.Method("tools/list", func(c *call, next handler) (object, error) {

@@ -41,6 +41,21 @@ var promptFaults = []Fault{
 		Apply:   entries("prompts/get", "messages", func(message object) { message["content"] = []any{message["content"]} }),
 	},
 	{
+		Name: "prompts-only-listed", Breaks: "mcp.prompts.available", Only: onPrompts,
+		Summary: "lists prompts, and lacks prompts/get",
+		Apply:   unimplemented("prompts/get"),
+	},
+	{
+		Name: "prompt-that-throws", Breaks: "mcp.prompts.available", Only: onPrompts,
+		Summary: "answers a listed prompt without arguments with an internal error",
+		Apply:   failingPrompt("nil has no messages"),
+	},
+	{
+		Name: "prompt-for-capable-clients", Only: onPrompts,
+		Summary: "refuses a prompt to a client that cannot be asked",
+		Apply:   failingPrompt("this prompt needs elicitation"),
+	},
+	{
 		Name: "unknown-prompt-crashes", Breaks: "mcp.prompts.unknown", Only: onPrompts,
 		Summary: "answers an unknown prompt with an internal error",
 		Apply: testserver.Method("prompts/get", func(c *call, next handler) (object, error) {
@@ -147,4 +162,11 @@ var promptFaults = []Fault{
 // completing replaces every completion that the server would give.
 func completing(completion object) testserver.Option {
 	return testserver.Results(func(_ *call, result object) { result["completion"] = completion }, completeMethod)
+}
+
+// failingPrompt adds a prompt without arguments that gets an internal error.
+func failingPrompt(why string) testserver.Option {
+	return testserver.AddPrompt(testserver.Prompt{
+		Name: "extra", Get: func(*call) (object, error) { return nil, testserver.Errorf(testserver.InternalError, "%s", why) },
+	})
 }

@@ -94,6 +94,25 @@ var resourceFaults = []Fault{
 		Apply:   recoded("resources/read", testserver.InternalError),
 	},
 	{
+		Name: "resources-only-listed", Breaks: "mcp.resources.readable", Only: []string{"mcp.resources"},
+		Summary: "lists resources, and lacks resources/read",
+		Apply:   unimplemented("resources/read"),
+	},
+	{
+		Name: "exits-on-unknown-resource", Breaks: "mcp.resources.not-found", Only: []string{"mcp.resources"}, Over: stdio, Revisions: nov25,
+		Summary: "exits when it is asked for an unknown URI",
+		Apply: testserver.Errors(func(m *message) {
+			if m.Body.Number("error", "code") == testserver.ResourceNotFound {
+				die(m.Call)
+			}
+		}, "resources/read"),
+	},
+	{
+		Name: "unknown-resource-404", Breaks: "compat.http.error-status", Revisions: nov25,
+		Summary: "sends the error for an unknown URI with 404 within a session",
+		Apply:   testserver.Errors(func(m *message) { m.Status = http.StatusNotFound }, "resources/read"),
+	},
+	{
 		Name: "retired-resource-code", Breaks: "mcp.resources.missing", Only: beside("mcp.resources", "mcp.error"), Revisions: modern,
 		Summary: "answers an unknown URI with -32002 in 2026-07-28",
 		Apply:   recoded("resources/read", testserver.ResourceNotFound),

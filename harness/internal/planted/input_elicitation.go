@@ -135,6 +135,20 @@ var elicitationFaults = []Fault{
 		}),
 	},
 	{
+		Name: "exits-on-decline", Breaks: "mcp.elicit.refusal", Over: stdio, Unnamed: true, Revisions: nov25,
+		Summary: "exits when the form of a read-only tool is not accepted",
+		Apply: func(settings *config) {
+			settings.Tools = []testserver.Tool{*settings.Tool(testserver.AskingTool)}
+			settings.Apply(aroundTool(testserver.AskingTool, func(c *call, next handler) (object, error) {
+				result, err := next(c)
+				if err == nil && c.Capabilities.Has("elicitation") && userRefused(result) {
+					die(c)
+				}
+				return result, err
+			}))
+		},
+	},
+	{
 		Name: "streams-without-ids", Only: []string{"mcp.elicit"}, Revisions: nov25,
 		Summary: "asks on streams that cannot be resumed",
 		Apply:   func(c *config) { c.NoEventIDs = true },

@@ -2,6 +2,7 @@ package planted
 
 import (
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -200,6 +201,22 @@ var overlapFaults = []Fault{
 		Name: "ids-shared-by-clients", Breaks: "mcp.rpc.isolated", Given: searching, Unnamed: true, Revisions: ofEachEra,
 		Summary: "sends a result to the client that last used its id, and nothing to the one that asked",
 		Apply:   routesByID,
+	},
+	{
+		Name: "arguments-shared-by-calls", Breaks: "mcp.rpc.isolated", Given: searching, Unnamed: true, Revisions: nov25,
+		Summary: "keeps the arguments of a slow tool in one place for all calls",
+		Apply: func(settings *config) {
+			var latest atomic.Value
+			settings.Apply(onCalling(searchTool, func(c *call, next handler) (object, error) {
+				// The second client's call is the one that overwrites, whichever comes first.
+				if strings.HasSuffix(c.Arguments().Text("words"), "2") {
+					time.Sleep(50 * time.Millisecond)
+				}
+				latest.Store(c.Arguments().Text("words"))
+				_, err := next(c)
+				return testserver.Textf("found %s", latest.Load()), err
+			}))
+		},
 	},
 	{
 		Name: "results-that-vary", Given: searching, Only: ofOverlap, Unnamed: true, Revisions: nov25,

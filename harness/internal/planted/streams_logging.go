@@ -131,6 +131,11 @@ var progressFaults = []Fault{
 		}),
 	},
 	{
+		Name: "progress-without-token", Breaks: "mcp.progress.token", Only: []string{"mcp.progress", "mcp.rpc.outgoing"}, Unnamed: true, Revisions: nov25,
+		Summary: "leaves the token out of its progress",
+		Apply:   testserver.Sent(progressReport, func(params object) { params.Delete("progressToken") }),
+	},
+	{
 		Name: "progress-stands-still", Breaks: "mcp.progress.increases", Only: ofProgress, Unnamed: true, Revisions: ofEachEra,
 		Summary: "reports the same progress twice",
 		Apply:   testserver.Sent(progressReport, func(params object) { params["progress"] = min(params.Number("progress"), 2) }),
