@@ -69,7 +69,7 @@ func (l *Limiter) Take(ctx context.Context, name string, rate Rate) (time.Durati
 	return counted.ends.Sub(now), nil
 }
 
-// Return takes back one event that Take has allowed.
+// Return takes back one event that Take has counted.
 func (l *Limiter) Return(ctx context.Context, name string) error {
 	_, err := l.db.Exec(ctx, "UPDATE rate_windows SET used = used - 1 WHERE name = $1 AND used > 0", name)
 	return err

@@ -34,14 +34,23 @@ type Limits struct{ Limiter *limits.Limiter }
 // TrySignIn runs one step of the sign-in pages, which counts only if it is refused. It is counted
 // beforehand and taken back, so that guesses sent at once cannot outrun the limit.
 func (l Limits) TrySignIn(r *http.Request, step func() error) error {
-	if err := l.count(r, failedSignIns); err != nil {
+	if l.Limiter == nil {
+		return step()
+	}
+	takeBack := func() error {
+		return l.Limiter.Return(context.WithoutCancel(r.Context()), failedSignIns.name(site.ClientAddr(r)))
+	}
+	switch err := l.count(r, failedSignIns); {
+	case command.IsCallersFault(err): // The limit may be full of steps that are about to succeed.
+		return cmp.Or(takeBack(), err)
+	case err != nil:
 		return err
 	}
 	err := step()
-	if l.Limiter == nil || command.IsCallersFault(err) {
+	if command.IsCallersFault(err) {
 		return err
 	}
-	return cmp.Or(err, l.Limiter.Return(context.WithoutCancel(r.Context()), failedSignIns.name(site.ClientAddr(r))))
+	return cmp.Or(err, takeBack())
 }
 
 // CountPasskeyPrompt counts a challenge that the sign-in pages store for a passkey.
