@@ -37,6 +37,18 @@ name = "counted_on"
 description = "When it was last counted."
 class = "none"
 kind = "date"
+[[model.field]]
+name = "life"
+description = "Whether it still stands."
+class = "none"
+kind = "select"
+options = ["standing", "scrapped"]
+[[model.action]]
+name = "scrap"
+description = "Break the shelf up."
+field = "life"
+to = "scrapped"
+approval = true
 [[model.action]]
 name = "fill"
 description = "Fill the shelf."
@@ -107,6 +119,16 @@ func invoicePlanPages(stage *product.Stage) {
 		))
 	})
 
+	It("lets neither a name nor a currency turn an amount round", func(ctx SpecContext) {
+		const rightToLeft = "\u202e"
+		d := shared(stage)
+		agent := d.accountant(ctx)
+		invoice, _ := d.invoice(ctx, agent.Token, "Quay Cafe"+rightToLeft, 132550)
+		Expect(d.call(ctx, agent.Token, "invoice.update", object{"id": invoice, "currency": "KWD" + rightToLeft})).To(product.BeOK())
+		path := d.propose(ctx, agent, "invoice.post", object{"id": invoice})
+		Expect(d.visit(ctx, agent.Owner).open(ctx, path)).To(read("Post invoice Quay Cafe, KWD 132.550", "Item 1 1 KWD 132.550 KWD 132.550"))
+	})
+
 	It("lists an invoice by customer and amount, and afterwards by its number, with a link", func(ctx SpecContext) {
 		d := own(ctx, stage, nil)
 		agent := d.accountant(ctx)
@@ -158,6 +180,8 @@ func planPages(stage *product.Stage) {
 
 		shelf := d.create(ctx, agent.Token, "shelf", object{"counted_on": "2027-01-05"})
 		Expect(page("shelf.fill", object{"id": shelf})).To(And(read("State Half full Full", "5 Jan 2027"), Not(read(undoable))))
+		both := object{"id": shelf, "state": "full", "life": "scrapped"}
+		Expect(page("shelf.update", both)).To(read("Fill the shelf. Break the shelf up.", undoable))
 		Expect(page("module.uninstall", object{"id": "shelf"})).To(And(read("records are kept"), Not(read(undoable))))
 		promoted := read("an administrator, who passes every check")
 		Expect(page("user_account.set_groups", object{"id": person.Name, "groups": adminGroup})).To(promoted)

@@ -100,19 +100,21 @@ func (t *table) mayNeedApproval(given fields) bool {
 
 // describeActions adds the change's actions to proposal, and reports whether one needs approval.
 func describeActions(c change, proposal *command.Proposal) (approval bool) {
+	var effects []string
 	for _, action := range c.actions {
-		proposal.Groups = append(proposal.Groups, action.Group)
-		if !action.Approval || approval {
-			continue
+		proposal.Groups, effects = append(proposal.Groups, action.Group), append(effects, action.Description)
+		reversible := false
+		if !destroys(action) {
+			step := new(*action)
+			step.From = value.String(c.before.get(action.Field))
+			reversible = c.before.table.leads(step.Field, step.To, step.From)
+			if action.Approval && !approval {
+				proposal.Transition = step
+			}
 		}
-		approval = true
-		proposal.Effect, proposal.Destructive = action.Description, destroys(action)
-		if action.Field != "" {
-			proposal.Transition = new(*action)
-			proposal.Transition.From = value.String(c.before.get(action.Field))
-			proposal.Destructive = !c.before.table.leads(action.Field, action.To, proposal.Transition.From)
-		}
+		approval, proposal.Destructive = approval || action.Approval, proposal.Destructive || !reversible
 	}
+	proposal.Effect = strings.Join(effects, " ")
 	slices.Sort(proposal.Groups)
 	proposal.Groups = slices.Compact(proposal.Groups)
 	return approval

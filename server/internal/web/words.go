@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -36,9 +37,16 @@ func plain(value jsontext.Value) string {
 // shortID is an id's end: ids made close in time begin alike.
 func shortID(id string) string { return "…" + id[max(0, len(id)-8):] }
 
-// abridge cuts text that would crowd a list or a heading.
+// abridge fits text into a list or a heading. It cuts what would crowd them, and drops the
+// invisible characters that would write what follows, such as an amount, from right to left.
 func abridge(text string) string {
 	const most = 120
+	text = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, text)
 	if utf8.RuneCountInString(text) <= most {
 		return text
 	}
@@ -61,7 +69,7 @@ func decimals(currency string) int {
 
 // formatMoney writes minor units as an amount, such as "EUR 1,325.50".
 func formatMoney(minor int64, currency string) string {
-	currency = strings.ToUpper(strings.TrimSpace(currency))
+	currency = strings.ToUpper(strings.TrimSpace(abridge(currency)))
 	places := decimals(currency)
 	digits, negative := strings.CutPrefix(strconv.FormatInt(minor, 10), "-")
 	digits = strings.Repeat("0", max(0, places+1-len(digits))) + digits
@@ -75,5 +83,5 @@ func formatMoney(minor int64, currency string) string {
 	if negative {
 		amount = "-" + amount
 	}
-	return strings.TrimSpace(abridge(currency) + " " + amount)
+	return strings.TrimSpace(currency + " " + amount)
 }
