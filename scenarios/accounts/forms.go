@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -42,6 +43,48 @@ func officeForms(stage *product.Stage) {
 		v.open(ctx, tokens)
 		v.submit(ctx, tokens, url.Values{"scope": {"crm.user"}})
 		Expect(ok[object](d.get(ctx, person.Token, "/agent-tokens"))).To(HaveKeyWithValue("tokens", HaveLen(2)))
+	})
+
+	It("says that another tab has revoked a token already", checks, func(ctx SpecContext) {
+		d := shared(stage)
+		v := d.visit(ctx, d.agent(ctx, "crm.user").Owner)
+		v.open(ctx, tokens)
+		revoke := v.find(`action="([^"]+/revoke)"`)
+		otherTab := v.hidden(revoke)
+		v.open(ctx, tokens)
+		Expect(v.submit(ctx, revoke, nil)).To(read("The token is revoked"))
+		Expect(v.postFrom(ctx, d.URL, revoke, otherTab)).To(show(http.StatusNotFound, "has been revoked or removed"))
+	})
+
+	It("signs in a browser that has opened the address of a later step", checks, func(ctx SpecContext) {
+		d := shared(stage)
+		v := d.newVisitor()
+		v.open(ctx, "/office/sign-in/mfa")
+		Expect(v.signIn(ctx, d.person(ctx))).To(beAt("/office/approvals"))
+	})
+
+	It("takes a passkey in a form of its own, in place of the next form's code", checks, func(ctx SpecContext) {
+		const proof, setting = "/office/security/proof", "/office/security/recovery"
+		d := shared(stage)
+		person := d.person(ctx)
+		v := d.visit(ctx, person)
+		v.open(ctx, tokens)
+		csrf := v.hidden("/office/sign-out")["csrf"]
+		ask := func(path string, form url.Values) *wire.Response {
+			form["csrf"] = csrf
+			return harness.Must(wire.Do(ctx, v.client, formRequest(d.URL, d.URL+path, form)))
+		}
+		encode := func(credential object) []string { return []string{string(harness.Must(json.Marshal(credential)))} }
+		key, password := newDevice(d.URL), url.Values{"password": {person.Password}}
+		created := key.create(ask("/office/security/passkeys/new/options", password))
+		Expect(ask("/office/security/passkeys/new", url.Values{"credential": encode(created)})).To(succeed())
+		Expect(ask(setting, password)).NotTo(succeed())
+
+		signed := url.Values{"csrf": csrf, "back": {"/elsewhere"}, "credential": encode(key.sign(ask(proof+"/options", url.Values{})))}
+		Expect(v.postFrom(ctx, d.URL, proof, signed)).To(show(http.StatusBadRequest, "which setting"))
+		signed.Set("back", setting)
+		Expect(v.postFrom(ctx, d.URL, proof, signed)).To(And(beAt(setting+"?done=proved"), read("Your passkey was accepted")))
+		Expect(v.submit(ctx, setting, password)).To(read("Save your recovery codes"))
 	})
 
 	It("counts a wrong password once, however often its form is sent", checks, func(ctx SpecContext) {

@@ -59,6 +59,15 @@ func forms(stage *product.Stage) {
 		Expect(a.submit(ctx, consentForm, header, with(form, "days", "90"))).To(harness.HaveStatus(http.StatusGone))
 	})
 
+	It("ends after eight decisions that came before the sign-in", func(ctx SpecContext) {
+		a := newApp(ctx, stage, stage.Shared)
+		Expect(a.tampered(ctx, signInForm, func(header http.Header, form url.Values) {
+			for i := range 8 {
+				a.submit(ctx, consentForm, header, with(form, "form_id", fmt.Sprint(i)))
+			}
+		})).To(stopWith(http.StatusGone))
+	})
+
 	It("does not hand an app a code again that it has redeemed", func(ctx SpecContext) {
 		a := newApp(ctx, stage, stage.Shared)
 		var header http.Header

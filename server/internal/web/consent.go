@@ -30,8 +30,11 @@ var (
 	allowedPage = parsePage(files, "pages/allowed.html")
 )
 
-var errOtherAccount = command.Refuse(http.StatusConflict, "other_account",
-	"Another account has signed in since this page was shown. Check the name, and decide again.")
+var (
+	errNotSignedIn  = command.Refuse(http.StatusForbidden, "forbidden", "Sign in before you decide.")
+	errOtherAccount = command.Refuse(http.StatusConflict, "other_account",
+		"Another account has signed in since this page was shown. Check the name, and decide again.")
+)
 
 // flowCookie has a name of its own for each flow, so that two tabs can connect two apps.
 func flowCookie(flow grants.Flow) cookie {
@@ -118,7 +121,8 @@ func (p *Pages) showConsent(w http.ResponseWriter, r *http.Request, a *attempt) 
 
 func (p *Pages) decide(w http.ResponseWriter, r *http.Request, a *attempt) error {
 	if a.Flow.AccountID == "" {
-		return command.Refuse(http.StatusForbidden, "forbidden", "Sign in before you decide.")
+		// Each answer is stored, so a stranger's tries count against the flow.
+		return cmp.Or[error](p.Grants.Fail(r.Context(), *a.Flow), errNotSignedIn)
 	}
 	groups := r.PostForm["group"]
 	days, _ := strconv.Atoi(r.PostForm.Get("days"))

@@ -47,7 +47,11 @@ func (p *Pages) MountOffice(mux *http.ServeMux, dispatcher *dispatch.Dispatcher)
 	o.mountAccess()
 }
 
-var errNoPage = command.Refuse(http.StatusNotFound, "not_found", "there is no such page, or your groups do not reach it")
+var (
+	errNoPage    = command.Refuse(http.StatusNotFound, "not_found", "there is no such page, or your groups do not reach it")
+	errNoSubject = command.Refuse(http.StatusNotFound, "not_found",
+		"nothing was left to do: this has been revoked or removed since the page was shown, or your groups do not reach it")
+)
 
 // request is one request to the back office, with the means to answer it.
 type request struct {
@@ -73,10 +77,14 @@ func (o *office) handle(pattern string, serve func(*request) error) {
 func (o *office) handleEnrolling(pattern string, serve func(*request) error) {
 	o.mux.Handle(pattern, o.signedIn(func(w http.ResponseWriter, r *http.Request, v *visit) error {
 		err := serve(&request{Request: r, visit: v, w: w})
-		if errors.Is(err, command.ErrNotFound) {
+		switch {
+		case !errors.Is(err, command.ErrNotFound):
+			return err
+		case r.Method == http.MethodPost:
+			return errNoSubject
+		default:
 			return errNoPage
 		}
-		return err
 	}))
 }
 
@@ -91,6 +99,7 @@ var notices = map[string]string{
 	"passkey-removed":  "The passkey is removed.",
 	"passwordless-on":  "A passkey alone now signs you in.",
 	"passwordless-off": "Signing in needs your password again.",
+	"proved":           "Your passkey was accepted. Send the form within a minute, without a code.",
 	"token-revoked":    "The token is revoked.",
 	"key-revoked":      "The key is revoked.",
 	"app-revoked":      "The app is disconnected.",

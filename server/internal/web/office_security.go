@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"image/png"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -102,6 +103,7 @@ func (o *office) mountSecurity() {
 	o.handleEnrolling("POST "+securityPath+"/proof/options", func(r *request) error {
 		return r.passkeyOptions(o.SignIn.ProofOptions(r.Context(), r.base(), r.Caller))
 	})
+	o.handleEnrolling("POST "+securityPath+"/proof", o.proveAhead)
 	o.handle("POST "+securityPath+"/sign-out-others", func(r *request) error {
 		if _, err := o.Identity.EndSignIns(r.Context(), r.Caller.AccountID, r.Caller.CredentialID); err != nil {
 			return err
@@ -195,6 +197,19 @@ func (o *office) provePasskey(r *request) error {
 		return nil
 	}
 	return o.SignIn.ProvePasskey(r.Context(), r.base(), r.Caller, jsontext.Value(signature))
+}
+
+// proveAhead accepts a passkey on its own, and leads back to the setting whose code it replaces.
+// The pages use provePasskey instead, which keeps what was typed.
+func (o *office) proveAhead(r *request) error {
+	back := r.PostForm.Get("back")
+	if !strings.HasPrefix(back, securityPath+"/") {
+		return command.BadRequest("the form does not say which setting it is for")
+	}
+	if err := o.SignIn.ProvePasskey(r.Context(), r.base(), r.Caller, r.credential()); err != nil {
+		return err
+	}
+	return r.goTo(back, "proved")
 }
 
 // done leaves a setting's page for the overview, unless the change was refused.

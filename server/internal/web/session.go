@@ -111,10 +111,10 @@ func (p *Pages) enterOffice(r *http.Request, browserKey string) (*attempt, error
 	return a, nil
 }
 
-// returnAddress leads nowhere but into the back office.
+// returnAddress leads nowhere but into the back office, and not to a step of the sign-in itself.
 func returnAddress(escaped string) string {
 	address, err := url.QueryUnescape(escaped)
-	if err != nil || !strings.HasPrefix(address, officePath+"/") {
+	if err != nil || !strings.HasPrefix(address, officePath+"/") || strings.HasPrefix(address, officeSignInPath) {
 		return officePath + "/"
 	}
 	return address
