@@ -136,7 +136,7 @@ var progressFaults = []Fault{
 		Apply:   testserver.Sent(progressReport, func(params object) { params.Delete("progressToken") }),
 	},
 	{
-		Name: "progress-stands-still", Breaks: "mcp.progress.increases", Only: ofProgress, Unnamed: true, Revisions: ofEachEra,
+		Name: "progress-repeated", Breaks: "mcp.progress.increases", Only: ofProgress, Unnamed: true, Revisions: ofEachEra,
 		Summary: "reports the same progress twice",
 		Apply:   testserver.Sent(progressReport, func(params object) { params["progress"] = min(params.Number("progress"), 2) }),
 	},
