@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,22 +28,40 @@ func openPostgres(ctx context.Context, url string) (*DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	// A named statement would not follow its connection through a pooler such as PgBouncer. It would
-	// also keep a plan made while a table was small, and read all of it for each row of an import.
-	if !strings.Contains(url, "default_query_exec_mode=") {
-		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	pooled, err := isPooled(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to PostgreSQL: %w", err)
 	}
-	connector := stdlib.GetConnector(*config)
+	// A named statement saves two thirds of a read's work. But it does not follow its connection
+	// through a pooler, and a plan made for a small table would read all of it for each row of an import.
+	reading, writing := *config, *config
+	if writing.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		writing.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if pooled {
+		reading = writing
+	}
 	db := &DB{
 		Dialect: Postgres,
-		readers: newPool(connector, postgresReaders),
-		writer:  newPool(connector, postgresWriters),
-		aside:   newPool(connector, postgresAside),
+		readers: newPool(stdlib.GetConnector(reading), postgresReaders),
+		writer:  newPool(stdlib.GetConnector(writing), postgresWriters),
+		aside:   newPool(stdlib.GetConnector(writing), postgresAside),
 	}
 	if err := db.refuseForeign(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("connecting to PostgreSQL: %w", err), db.Close())
 	}
 	return db, nil
+}
+
+// isPooled recognises a pooler such as PgBouncer by the process id that it makes up for its client.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	var backend int64
+	err = conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeExec).Scan(&backend)
+	return backend != int64(conn.PgConn().PID()), errors.Join(err, conn.Close(ctx))
 }
 
 // postgresCode returns the SQLSTATE in err's chain, or "".
