@@ -94,10 +94,11 @@ func checkAll(ctx context.Context, targets []target, verdicts []verdict) error {
 	group.SetLimit(runtime.NumCPU() + 1)
 	for i, t := range targets {
 		group.Go(func() error {
-			outcome, err := t.check(ctx)
-			if err == nil {
-				fmt.Printf("%-18s %s\n", t.Name, outcome.Summary())
-				err = compare(t.Name, verdicts, outcome.Results)
+			err := t.confirm(ctx, verdicts)
+			// A server's own race can take other verdicts with it.
+			if err != nil && slices.ContainsFunc(verdicts, func(v verdict) bool { return v.Race && slices.Contains(v.Targets, t.Name) }) {
+				fmt.Printf("%-18s has a known race, and is checked once more after:\n%v\n", t.Name, err)
+				err = t.confirm(ctx, verdicts)
 			}
 			if err != nil {
 				faults[i] = fmt.Errorf("%s (see %s/%[1]s.txt):\n%[3]w", t.Name, reports, err)
@@ -106,6 +107,15 @@ func checkAll(ctx context.Context, targets []target, verdicts []verdict) error {
 		})
 	}
 	return errors.Join(group.Wait(), errors.Join(faults...))
+}
+
+func (t target) confirm(ctx context.Context, verdicts []verdict) error {
+	outcome, err := t.check(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%-18s %s\n", t.Name, outcome.Summary())
+	return compare(t.Name, verdicts, outcome.Results)
 }
 
 func pick(targets []target, names ...string) ([]target, error) {
