@@ -12,7 +12,7 @@ import (
 func (r *Report) Advise(unhelpful []string) {
 	unsuitable := func(clause string) bool {
 		isUnhelpful := func(flag string) bool { return slices.Contains(unhelpful, strings.TrimPrefix(flag, "--")) }
-		return slices.ContainsFunc(flagName.FindAllString(clause, -1), isUnhelpful)
+		return slices.ContainsFunc(flagName.FindAllString(raisedLimit.ReplaceAllString(clause, ""), -1), isUnhelpful)
 	}
 	unsuitableAdvice := func(clause string) bool { return adviceStart.MatchString(clause) && unsuitable(clause) }
 	for i, tool := range r.Tools {
@@ -34,6 +34,8 @@ func (r *Report) Advise(unhelpful []string) {
 
 var (
 	flagName = regexp.MustCompile(`--[a-z][a-z-]*`)
+	// A limit that was given can still be raised.
+	raisedLimit = regexp.MustCompile(`raise --[a-z-]+`)
 	// A reason may end in advice, but its other clauses state facts.
 	adviceStart = regexp.MustCompile(`^(?:or )?(?:add|give|name|pass|raise|run with|see|try|use) `)
 	clauseEnd   = regexp.MustCompile(`[.;] |, or (?:pass|try|use) `)

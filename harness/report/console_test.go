@@ -179,3 +179,9 @@ func TestAdviceNamesNoFlagThatWasGiven(t *testing.T) {
 		Not(MatchRegexp("--tool|--login")), ContainSubstring("Give one with --token-env.\n"),
 		ContainSubstring("drop (not marked read-only)"), ContainSubstring("it shows a page; pass a token with --token-env")))
 }
+
+func TestALimitThatWasGivenCanStillBeRaised(t *testing.T) {
+	run := report.Report{Results: []report.Result{{ID: "client.state", Status: report.Error, Remedy: "raise --timeout; name one with --tool"}}}
+	run.Advise([]string{"timeout", "tool"})
+	NewWithT(t).Expect(run.Results[0].Remedy).To(Equal("raise --timeout"))
+}
