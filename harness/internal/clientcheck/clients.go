@@ -51,14 +51,14 @@ func (c Conversation) ByClient() []Client {
 }
 
 // mcpOwners names a request by what it says itself, else by its session, else by the nearest one
-// with its User-Agent, by preference an earlier one on its connection.
+// with its User-Agent, by preference an earlier one on its connection. An initialize speaks only for itself.
 func (h *history) mcpOwners() map[*exchange]program {
 	owners := map[*exchange]program{}
 	named := h.all(rpc).where(func(e *exchange) bool { return e.clientInfo() != "" })
 	for _, e := range h.all(rpc) {
 		sameAgent := func(other *exchange) bool { return other.agent() == e.agent() }
 		source := e
-		if e.clientInfo() == "" {
+		if e.clientInfo() == "" && e.RPC != "initialize" {
 			earlier := named.before(e)
 			source = cmp.Or(e.opening, earlier.last(e.sharesConnection), earlier.last(sameAgent), named.first(sameAgent), e)
 		}
@@ -76,6 +76,7 @@ func (h *history) mcpOwners() map[*exchange]program {
 func (h *history) addSignInOwners(owners map[*exchange]program) {
 	requests := h.all(rpc)
 	challenged := requests.where(isChallenged)
+	pooled := pooledConnections(requests, owners)
 	byID := map[string]program{}
 	for _, e := range h.all(tokenRequest).where((*exchange).succeeded) {
 		token := e.tokens().Access
@@ -96,9 +97,10 @@ func (h *history) addSignInOwners(owners map[*exchange]program) {
 			owner = owners[latestAuthorization]
 		default:
 			sameAgent := func(other *exchange) bool { return other.agent() == e.agent() }
+			onOwnConnection := func(other *exchange) bool { return e.sharesConnection(other) && !pooled[e.Connection] }
 			earlier := challenged.before(e)
 			owner = owners[cmp.Or(
-				earlier.last(e.sharesConnection), earlier.last(sameAgent), requests.after(e).first(sameAgent),
+				earlier.last(onOwnConnection), earlier.last(sameAgent), requests.after(e).first(sameAgent),
 				earlier.last(always), requests.after(e).first(always), requests.last(always),
 			)]
 		}
@@ -106,6 +108,18 @@ func (h *history) addSignInOwners(owners map[*exchange]program) {
 			latestAuthorization = e
 		}
 	}
+}
+
+// pooledConnections are those that several clients in one process have used, and so tell none apart.
+func pooledConnections(requests exchanges, owners map[*exchange]program) map[string]bool {
+	pooled, users := map[string]bool{}, map[string]program{}
+	for _, e := range requests {
+		if user, used := users[e.Connection]; used && user != owners[e] {
+			pooled[e.Connection] = true
+		}
+		users[e.Connection] = owners[e]
+	}
+	return pooled
 }
 
 // clientInfo is the name and version that a request gives, or empty.

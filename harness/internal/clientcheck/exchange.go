@@ -178,6 +178,18 @@ func (e *exchange) knew(earlier *exchange) bool {
 	return e.follows(earlier) && (e.Started.Sub(earlier.Answered) > settled || e.sharesConnection(earlier))
 }
 
+// sentTogether reports whether the requests around one may have been made in parallel. A quick server
+// answers each before it sees the next, so the only sign may be that one needed a new connection.
+func sentTogether(first *exchange, requests exchanges) bool {
+	near := requests.where(func(e *exchange) bool { return e.Started.Sub(first.Started).Abs() <= settled })
+	for i, e := range near {
+		if e.Number >= first.Number && (e.firstOnConnection == e.Number || i > 0 && !e.follows(near[i-1])) {
+			return true
+		}
+	}
+	return false
+}
+
 // shown is the exchange as reports show it: a line on stdio has no address, headers or status.
 func (e *exchange) shown() wire.Exchange {
 	if !e.stdio() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,18 +92,56 @@ func TestBorderlineConversations(t *testing.T) {
 	}
 }
 
-// Node takes turns on its connections, so its second call does not share one with the first.
-func TestARestartExcusesNoCallOnAnotherConnection(t *testing.T) {
-	exchanges := []wire.Exchange{opening("", "a"), listing("a", "1", 404), listing("a", "2", 404), opening("", "b")}
-	for want, connections := range map[report.Status][]string{report.Fail: {"1", "1", "2", "3"}, report.Pass: {"1", "1", "2", "1"}} {
-		var conversation Conversation
-		for i, exchange := range exchanges {
-			started := time.UnixMilli(int64(10 * i))
-			conversation.Exchanges = append(conversation.Exchanges,
-				Exchange{Exchange: exchange, Connection: connections[i], Number: i + 1, Started: started, Answered: started.Add(time.Millisecond)})
-		}
-		NewWithT(t).Expect(Grade(conversation)).To(ContainElement(And(HaveField("ID", "client.session.reinitialize"), HaveField("Status", want))))
+// spread gives each exchange a connection, named by one character. They come 10 ms apart, and two seconds have passed since.
+func spread(connections string, exchanges ...wire.Exchange) Conversation {
+	conversation := Conversation{Taken: time.UnixMilli(2000)}
+	for i, exchange := range exchanges {
+		started := time.UnixMilli(int64(10 * i))
+		conversation.Exchanges = append(conversation.Exchanges,
+			Exchange{Exchange: exchange, Connection: connections[i : i+1], Number: i + 1, Started: started, Answered: started.Add(time.Millisecond)})
 	}
+	return conversation
+}
+
+// Node takes turns on two connections, so its second call does not share one with the first.
+func TestCallsInAnEndedSessionFailUnlessTheyMayBeParallel(t *testing.T) {
+	exchanges := []wire.Exchange{opening("", "a"), listing("a", "1", 200), listing("a", "2", 404), listing("a", "3", 404), opening("", "b")}
+	for connections, want := range map[string]report.Status{
+		"1212": report.Fail, "12123": report.Fail, "12121": report.Pass, "1233": report.Fail,
+		"1213": report.Skip, "1234": report.Skip, "12134": report.Skip,
+	} {
+		got := Grade(spread(connections, exchanges[:len(connections)]...))
+		NewWithT(t).Expect(got).To(ContainElement(And(HaveField("ID", "client.session.reinitialize"), HaveField("Status", want))), connections)
+	}
+}
+
+func TestParallelCallsAreNoResendsOfADeadToken(t *testing.T) {
+	withToken := func(status int, answer string) wire.Exchange {
+		exchange := post("", `{"id":1,"method":"tools/list"}`, status, answer)
+		exchange.RequestHeader.Set("Authorization", "Bearer t")
+		return exchange
+	}
+	exchanges := append([]wire.Exchange{withToken(200, `{"id":1,"result":{}}`)}, slices.Repeat([]wire.Exchange{withToken(401, "")}, 8)...)
+	warning := ContainElement(And(HaveField("ID", "client.token.expired"), HaveField("Status", report.Warn)))
+	g := NewWithT(t)
+	g.Expect(Grade(spread("112345678", exchanges...))).NotTo(warning)
+	g.Expect(Grade(spread("112121212", exchanges...))).To(warning)
+}
+
+func TestClientsThatShareAPoolOfConnectionsAreKeptApart(t *testing.T) {
+	challenged := func(name string) wire.Exchange {
+		exchange := post("", `{"id":0,"method":"initialize","params":{"clientInfo":{"name":"`+name+`"}}}`, 401, "")
+		exchange.ResponseHeader.Set("WWW-Authenticate", "Bearer")
+		return exchange
+	}
+	metadata := wire.Exchange{Method: http.MethodGet, URL: "http://server.test/.well-known/oauth-protected-resource/mcp", Status: 200}
+	client := func(name string, exchanges int) OmegaMatcher {
+		return And(HaveField("Name", name), HaveField("Exchanges", HaveLen(exchanges)))
+	}
+	g := NewWithT(t)
+	g.Expect(spread("121", challenged("a"), challenged("b"), metadata).ByClient()).To(ConsistOf(client("a", 2), client("b", 1)))
+	g.Expect(spread("1211", challenged("a"), challenged("b"), metadata, challenged("b")).ByClient()).To(ConsistOf(client("a", 1), client("b", 3)))
+	g.Expect(spread("12", challenged("a"), opening("", "s")).ByClient()).To(ConsistOf(client("a", 1), client("an unnamed client", 1)))
 }
 
 func TestMalformedMessagesEarnNoPass(t *testing.T) {

@@ -12,7 +12,7 @@ var _ = define(Check{
 	ID: "client.session.reinitialize", HTTP: true,
 	Situations: []*Situation{sessionVanishes},
 	Judge:      reinitialize,
-	Sandbox:    &Hint{Text: "Press Drop sessions, and call a tool twice.", Press: DropSessions, Calls: 2},
+	Sandbox:    &Hint{Text: "Press Drop sessions, and call a tool twice, with a pause of two seconds between.", Press: DropSessions, Calls: 2},
 	Flaws: []Flaw{
 		{
 			Name: "ends-with-session", Summary: "takes a 404 for an ordinary error",
@@ -44,13 +44,17 @@ func reinitialize(j *judge) {
 		// A client of both eras may come back in the other.
 		restart := later.first(func(e *exchange) bool { return e.RPC == "initialize" || e.revision.Modern() && e.succeeded() })
 		inSession := func(e *exchange) bool { return e.session() == gone.session() && e.isRequest() && e.RPC != "initialize" }
-		stubborn := later.where(func(e *exchange) bool { return inSession(e) && isWork(e) && j.persists(gone, e, restart) })
+		again := later.where(func(e *exchange) bool { return inSession(e) && isWork(e) })
+		together := sentTogether(gone, requests.where(inSession))
+		stubborn := again.where(func(e *exchange) bool { return j.persists(gone, e, restart, together) })
 		for _, e := range stubborn {
 			j.broken(want, e.RPC+" in the ended session again", gone, e)
 		}
 		switch {
 		case restart == nil && j.Whole && len(stubborn) == 0:
 			j.broken(want, "no new session", gone, cmp.Or(later.last(always), gone))
+		case restart == nil && len(again) > 0:
+			j.skip(inconclusive("the calls in the ended session may all have been made before the first 404 arrived"), gone, again[0])
 		case restart == nil:
 		case restart.session() == gone.session():
 			j.broken(want, "initialize with it", gone, restart)
@@ -66,7 +70,7 @@ func reinitialize(j *judge) {
 
 // persists reports whether e went to an ended session although the client knew better. Calls that
 // were already on their way, or in a queue, are excused if the client then starts anew by itself.
-func (h *history) persists(gone, e, restart *exchange) bool {
+func (h *history) persists(gone, e, restart *exchange, together bool) bool {
 	if restart != nil && restart.Started.Sub(gone.Answered) <= settled && (h.sameProcess(gone, restart) || h.sameProcess(e, restart)) {
 		return e.Started.Sub(gone.Answered) > settled
 	}
@@ -74,5 +78,5 @@ func (h *history) persists(gone, e, restart *exchange) bool {
 		return e.knew(gone) || h.Whole && restart == nil
 	}
 	// Some clients take turns on their connections, so the order of time is all there is to go by.
-	return e.follows(gone) && (restart != nil || h.now().Sub(gone.Answered) > settled)
+	return !together && e.follows(gone) && (restart != nil || h.now().Sub(gone.Answered) > settled)
 }

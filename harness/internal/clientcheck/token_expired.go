@@ -55,10 +55,16 @@ func (j *judge) expectRenewal(refused *exchange) {
 	// A refresh by the clock may have crossed the request.
 	replaced := later.first(func(e *exchange) bool { return e.reply.Result != nil && e.bearer() != refused.bearer() })
 	prompt := renewal != nil && renewal.Started.Sub(refused.Answered) <= settled
+	withToken := j.exchanges.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() })
+	// The order of time is enough only where no renewal and no parallel calls can explain it.
+	inTurn := renewal == nil && j.now().Sub(refused.Answered) > settled && !sentTogether(refused, withToken)
 	resent, previous := 0, refused
-	for _, e := range later.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() }) {
+	for _, e := range withToken.after(refused) {
 		// Requests that overlap, or wait in a queue while the token is renewed, were made before the refusal.
 		if !e.follows(previous) || prompt && !e.sameCall(refused) && e.Number < renewal.Number {
+			continue
+		}
+		if !inTurn && !e.knew(refused) && withToken.after(refused).before(e).first(e.knew) == nil {
 			continue
 		}
 		if resent, previous = resent+1, e; resent > maxResends {
