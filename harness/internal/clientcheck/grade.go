@@ -82,7 +82,7 @@ func (c *Check) conclude(j *judge) {
 	case j.Stopped || len(j.exchanges) == 0:
 		j.find(j.Undecided(j.rule), nil)
 	case completes && !j.Done:
-		want := "a call of " + j.Situation.tool() + " and exit status 0, as with an ordinary server"
+		want := "a completed tool call and exit status 0, as with an ordinary server"
 		j.find(verdict.Broken(j.rule, verdict.Finding{Want: want, Got: "a client that " + j.Outcome}), nil)
 	case completes && c.Judge == nil:
 		j.pass()

@@ -27,7 +27,7 @@ func (j *judge) expectRefusal(what string) {
 // expectErrand wants a client to have done the errand in spite of what the cited exchange brought it.
 func (j *judge) expectErrand(despite string, cited *exchange) {
 	if j.Whole {
-		j.expect(j.Done, "the errand done, also with "+despite, "a client that "+j.Outcome, cited)
+		j.expect(j.Done, "a completed tool call, also with "+despite, "a client that "+j.Outcome, cited)
 	}
 }
 

@@ -84,7 +84,7 @@ var followsSteps = &Situation{
 var plainStdio = &Situation{
 	Name: "plain-stdio", Summary: "is an ordinary stdio server",
 	TestServer: testserver.All(), Stdio: true, Ordinary: true, EachEra: true,
-	Lacking: untested("have it start a {url} that is a path", "the client does not do the errand with a stdio server"),
+	Lacking: untested("have it start a {url} that is a path", "the client does not complete a tool call with a stdio server"),
 }
 
 // Situations lists them all, each after those that it needs.

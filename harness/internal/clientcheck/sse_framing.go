@@ -111,7 +111,7 @@ func framings(j *judge) {
 	case j.Done:
 		j.pass(call.exchange)
 	case j.Situation == bareCR && j.Whole:
-		j.warn("the errand done, also if lines end with CR alone", "a client that "+j.Outcome, call.exchange)
+		j.warn("a completed tool call, also if lines end with CR alone", "a client that "+j.Outcome, call.exchange)
 	}
 }
 

@@ -88,7 +88,7 @@ func TestAClientThatReportsFailurePassesNothing(t *testing.T) {
 		return errors.Join(example(ctx, e), errors.New("a crash"))
 	}})
 	NewWithT(t).Expect(results).To(HaveEach(And(
-		HaveField("Status", report.Error), HaveField("Reason", ContainSubstring("called errand, and ended with a crash")))))
+		HaveField("Status", report.Error), HaveField("Reason", ContainSubstring("called the tool, and ended with a crash")))))
 }
 
 func TestARunWithoutARequestIsUndecided(t *testing.T) {
@@ -117,7 +117,7 @@ func TestAClientThatRefusesEveryCodeIsUndecided(t *testing.T) {
 		}))
 	}}, "client.state", "client.iss")
 	NewWithT(t).Expect(results).To(HaveEach(And(
-		HaveField("Status", report.Error), HaveField("Reason", HavePrefix("in the situation sign-in the client did not call errand")))))
+		HaveField("Status", report.Error), HaveField("Reason", HavePrefix("in the situation sign-in the client did not call the tool")))))
 }
 
 func TestTheBrowserDeliversTheCodeToAListener(t *testing.T) {

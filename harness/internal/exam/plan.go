@@ -134,7 +134,7 @@ func notSpoken(rule catalogue.Requirement, probes ...*Run) report.Result {
 	for _, probe := range probes {
 		names = append(names, string(probe.Revision))
 	}
-	return probes[0].showing(verdict.NotApplicable(rule, "the client does not do the errand in "+strings.Join(names, " or ")))
+	return probes[0].showing(verdict.NotApplicable(rule, "the client does not complete a tool call in "+strings.Join(names, " or ")))
 }
 
 // testUnfit keeps what a client that speaks no revision was seen to break, and decides nothing else.
@@ -146,7 +146,7 @@ func (e *exam) testUnfit(ctx context.Context, check *clientcheck.Check) []report
 	if len(results) > 0 {
 		return results
 	}
-	remedy := "have it connect to {url} or $MCPCONFORM_URL, list the tools, call " + clientcheck.ErrandTool + ", and exit with status 0"
+	remedy := "have it connect to {url} or $MCPCONFORM_URL, list the tools, call $MCPCONFORM_TOOL, and exit with status 0"
 	if e.unfit.Stopped {
 		remedy = "raise --timeout if the client is slow; else " + remedy
 	}

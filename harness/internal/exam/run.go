@@ -144,16 +144,16 @@ func (r *Run) readErrand(errand contract.Errand, ending string) {
 	r.Output, r.Report = errand.Script.Output(), errand.Script.Report()
 	r.progress = r.Progress(errand.Tool)
 	r.Done = r.Succeeded && r.progress.Listed && r.progress.Called
-	did := "did not call " + errand.Tool
+	did := "did not call the tool"
 	switch {
 	case len(r.Exchanges) == 0:
 		did = "sent no request"
 	case r.progress.Called && r.progress.Listed:
-		did = "called " + errand.Tool
+		did = "called the tool"
 	case r.progress.Called:
 		did = "did not list the tools"
 	case r.progress.Tried:
-		did = "got no complete result from " + errand.Tool
+		did = "got no complete result from the tool"
 	}
 	r.Outcome = did + ", and " + ending
 }

@@ -17,9 +17,6 @@ func (r *Run) Line(secrets *wire.Secrets) string {
 	// What the client printed follows the semicolon.
 	outcome, _, _ := strings.Cut(r.Outcome, ";")
 	outcome = wire.Excerpt(secrets.Redact(outcome), 100)
-	if r.Done {
-		outcome = "did the errand"
-	}
 	return fmt.Sprintf("  %-24s %-16s %5.1fs  %s", r.Situation.Name, r.where(), r.Took.Seconds(), outcome)
 }
 
