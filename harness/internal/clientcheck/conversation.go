@@ -48,6 +48,8 @@ type Run struct {
 	// Output is all that it printed, and Report what it said there of its steps.
 	Output string
 	Report contract.Report
+	// LackedScenario is that of the official suite in which an adapter exited without a request.
+	LackedScenario string
 	// Opened lists the addresses that it gave to $BROWSER.
 	Opened []string
 	// Processes is the life of each stdio server that it started.

@@ -97,8 +97,13 @@ func (c *Check) conclude(j *judge) {
 }
 
 // Undecided is the verdict where a run says nothing about the client, since it was stopped or broke down.
+// An official adapter that leaves at once lacks the scenario, and is only not tested.
 func (r Run) Undecided(rule catalogue.Requirement) report.Result {
-	undecided := verdict.Undecided(rule, "in the situation "+r.Situation.Name+" the client "+r.Outcome)
+	reason := "in the situation " + r.Situation.Name + " the client " + r.Outcome
+	if r.LackedScenario != "" {
+		return verdict.NotTested(rule, reason, "give the adapter the scenario "+r.LackedScenario)
+	}
+	undecided := verdict.Undecided(rule, reason)
 	if r.Stopped {
 		undecided.Remedy = "raise --timeout if the client is slow, or have it exit when it cannot go on"
 	}

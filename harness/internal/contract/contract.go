@@ -54,6 +54,9 @@ type Script struct {
 	// and Asks that it will elicit input.
 	SignIn, Documents, Asks bool
 
+	// Scenario is set by the run of an official adapter, if it was given one that it need not have.
+	Scenario string
+
 	mu             sync.Mutex
 	stdout, stderr []byte
 }

@@ -14,6 +14,9 @@ import (
 // officialScenario is a scenario of the official suite, and the tool that adapters call in it.
 type officialScenario struct{ name, tool string }
 
+// plainScenario is the one that an adapter must have.
+var plainScenario = officialScenario{"tools_call", "add_numbers"}
+
 // scenarioFor picks the scenario in which an official adapter does what the errand needs.
 func scenarioFor(e Errand) officialScenario {
 	const signedInTool = "test-tool"
@@ -29,7 +32,7 @@ func scenarioFor(e Errand) officialScenario {
 	case script.Asks:
 		return officialScenario{"elicitation-sep1034-client-defaults", "test_client_elicitation_defaults"}
 	}
-	return officialScenario{"tools_call", "add_numbers"}
+	return plainScenario
 }
 
 // officialContext is the value of MCP_CONFORMANCE_CONTEXT.
@@ -51,6 +54,9 @@ func official(argv []string) (Client, Front, error) {
 			return errors.New("no attempt: the official suite has no stdio servers")
 		}
 		scenario, script := scenarioFor(e), e.script()
+		if scenario != plainScenario {
+			script.Scenario = scenario.name
+		}
 		aliases.Store(endpoint.Host, alias{ours: e.Tool, theirs: scenario.tool})
 		defer aliases.Delete(endpoint.Host)
 		variables := map[string]string{

@@ -142,6 +142,9 @@ func (r *Run) readEnding(failure error, late bool, timeout time.Duration) string
 // readErrand notes how far the client came.
 func (r *Run) readErrand(errand contract.Errand, ending string) {
 	r.Output, r.Report = errand.Script.Output(), errand.Script.Report()
+	if r.LackedScenario = ""; len(r.Exchanges) == 0 && !r.Stopped {
+		r.LackedScenario = errand.Script.Scenario
+	}
 	r.progress = r.Progress(errand.Tool)
 	r.Done = r.Succeeded && r.progress.Listed && r.progress.Called
 	did := "did not call the tool"

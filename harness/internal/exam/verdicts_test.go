@@ -142,3 +142,24 @@ func TestATranscriptHasTheWireAndTheOutputButNoToken(t *testing.T) {
 	NewWithT(t).Expect(strings.Join(transcripts, "")).To(And(
 		ContainSubstring("> Authorization: Bearer [access_token-"), ContainSubstring("| starting [2J"), Not(MatchRegexp(`obo[pr]_[0-9a-f]{8}`))))
 }
+
+func TestAnInterruptionKeepsWhatWasDecided(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	plain := Selection{Only: []string{"client.init.order"}}
+	grader := prepared(t, &Grader{Client: func(ctx context.Context, e contract.Errand) error {
+		if e.Script.SignIn {
+			interrupt()
+		}
+		return contract.Example(ctx, e)
+	}})
+	decided, err := grader.Grade(ctx, plain)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	results, err := grader.Grade(ctx, Selection{Only: append(plain.Only, "client.state")})
+	g.Expect(err).To(MatchError(context.Canceled))
+	g.Expect(results).To(HaveLen(len(decided)))
+	g.Expect(results).To(HaveEach(And(HaveField("ID", "client.init.order"), HaveField("Status", report.Pass))))
+}

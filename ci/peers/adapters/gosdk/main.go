@@ -28,7 +28,7 @@ func connect(ctx context.Context, server string, host *contract.Host) (contract.
 	}
 	s := &session{host: host, client: mcp.NewClient(&mcp.Implementation{Name: "go-sdk", Version: "1"}, options(host))}
 	for _, uri := range host.Roots() {
-		s.client.AddRoots(&mcp.Root{URI: uri}) //nolint:staticcheck // Roots are deprecated, but still graded.
+		s.addRoot(uri)
 	}
 	s.client.AddSendingMiddleware(s.countSubscriptions)
 	s.client.AddReceivingMiddleware(s.noteAcknowledgments)

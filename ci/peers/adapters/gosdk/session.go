@@ -48,6 +48,9 @@ func (s *session) Call(ctx context.Context, tool string, arguments contract.Obje
 	if err != nil {
 		return nil, nil, err
 	}
+	if result.NeedsInput() {
+		return nil, nil, errors.New("the SDK has left a request for input unanswered")
+	}
 	if result.IsError {
 		err = fmt.Errorf("%s: %s", tool, contract.Texts(result.Content))
 	}
@@ -118,6 +121,13 @@ func (s *session) noteAcknowledgments(next mcp.MethodHandler) mcp.MethodHandler 
 }
 
 func (s *session) RootAdded(_ context.Context, uri string) error {
-	s.client.AddRoots(&mcp.Root{URI: uri}) //nolint:staticcheck // Roots are deprecated, but still graded.
+	s.addRoot(uri)
 	return nil
+}
+
+// addRoot keeps to the capability, since the SDK lists its roots whether or not it has declared them.
+func (s *session) addRoot(uri string) {
+	if contract.Offers("roots") {
+		s.client.AddRoots(&mcp.Root{URI: uri}) //nolint:staticcheck // Roots are deprecated, but still graded.
+	}
 }

@@ -54,7 +54,8 @@ func start(ctx context.Context, over transport.Interface, host *contract.Host) (
 	if err := s.Start(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
-	if err := s.initialize(ctx); err != nil {
+	request := mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: name, Version: "1"}}}
+	if _, err := signedIn(ctx, s.Initialize, request); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

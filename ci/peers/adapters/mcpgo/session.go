@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"example.com/mcpconform/ci/peers/adapters/contract"
@@ -52,12 +51,6 @@ func (s *session) list(ctx context.Context, name string) ([]string, error) {
 func (s *session) Call(ctx context.Context, tool string, arguments contract.Object) ([]string, any, error) {
 	request := mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments, Meta: &mcp.Meta{ProgressToken: s.calls.Add(1)}}}
 	result, err := signedIn(ctx, s.CallTool, request)
-	if errors.Is(err, transport.ErrSessionTerminated) {
-		// The SDK has forgotten the session, and tells its caller to initialize again.
-		if err = s.initialize(ctx); err == nil {
-			result, err = signedIn(ctx, s.CallTool, request)
-		}
-	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,12 +58,6 @@ func (s *session) Call(ctx context.Context, tool string, arguments contract.Obje
 		err = fmt.Errorf("%s: %s", tool, contract.Texts(result.Content))
 	}
 	return contract.Texts(result.Content), result.StructuredContent, err
-}
-
-func (s *session) initialize(ctx context.Context) error {
-	request := mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: name, Version: "1"}}}
-	_, err := signedIn(ctx, s.Initialize, request)
-	return err
 }
 
 func (s *session) Read(ctx context.Context, uri string) ([]string, error) {
