@@ -26,7 +26,7 @@ const (
 	// timeout leaves room for a busy machine. The adapters give up on a request long before it.
 	timeout = "2m"
 	// parallel also lets sign-ins overlap: no adapter has a port or a file of its own.
-	parallel = "8"
+	parallel = "4"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in "+page)

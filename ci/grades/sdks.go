@@ -28,10 +28,10 @@ func sdks() []*client {
 		goSDK        = `github\.com/modelcontextprotocol/go-sdk v(\S+)`
 	)
 	return []*client{{
-		name: "typescript1", title: "TypeScript 1", arguments: []string{"--", "node", ".tools/grades/typescript/client.mjs"},
+		name: "typescript1", title: "TypeScript 1", arguments: node("client.mjs"),
 		pin: npm, pattern: `"@modelcontextprotocol/sdk": "(.+)"`,
 	}, {
-		name: "typescript2", title: "TypeScript 2", arguments: []string{"--", "node", ".tools/grades/typescript/client2.mjs"},
+		name: "typescript2", title: "TypeScript 2", arguments: node("client2.mjs"),
 		pin: npm, pattern: `"@modelcontextprotocol/client": "(.+)"`,
 	}, {
 		name: "python", title: "Python", arguments: []string{"--", ".tools/targets/python/bin/python", "clients/sdk/python/client.py"},
@@ -46,6 +46,11 @@ func sdks() []*client {
 		name: "everything-client", title: "everything-client", arguments: []string{"--adapter", "official", "--", ".tools/grades/everything-client"},
 		pin: modules, pattern: goSDK,
 	}}
+}
+
+// node spares a program that lives for a moment most of its optimising and collecting.
+func node(adapter string) []string {
+	return []string{"--", "node", "--single-threaded", "--liftoff-only", "--min-semi-space-size=64", ".tools/grades/typescript/" + adapter}
 }
 
 func (c *client) addVersion() error {

@@ -52,8 +52,8 @@ func (h *history) unconcerned() Skip {
 	switch {
 	case h.Situation == nil || h.Stopped:
 		return nil
-	// A program may refuse at its start a grant that it lacks, as adapters for the official suite do.
-	case len(h.exchanges) == 0 && h.Situation.Grant != "":
+	// A program may refuse at its start a grant that it lacks.
+	case len(h.exchanges) == 0 && h.Situation.Grant != "" && h.LackedScenario == "":
 		return lacksGrant
 	case len(h.exchanges) == 0:
 		return nil

@@ -43,4 +43,17 @@ func progressTokens(j *judge) {
 		}
 		running = append(running, m)
 	}
+	if j.Situation == twoAtOnce {
+		j.passDistinctTokens()
+	}
+}
+
+// passDistinctTokens is for a client that sends the two calls in turn, where it is a race whether they overlap.
+func (j *judge) passDistinctTokens() {
+	token := func(m *message) string { return string(m.Param("_meta", "progressToken")) }
+	calls := j.log.sent().where(func(m *message) bool { return m.Method == "tools/call" && token(m) != "" })
+	// The first call is the one that asks for the other two.
+	if len(calls) == 3 && token(calls[1]) != token(calls[2]) {
+		j.pass(calls[1].exchange, calls[2].exchange)
+	}
 }
