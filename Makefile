@@ -57,6 +57,7 @@ dist:
 lint:
 	ci/setup-lint
 	env golangci-lint run
+	cd ci/peers && golangci-lint run
 	go run ./ci/crossvet windows darwin
 
 interop: build

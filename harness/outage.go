@@ -209,11 +209,11 @@ func (d *Door) refusesAll(ctx context.Context) *outage {
 	ctx = wire.WithLog(ctx, &wire.Log{})
 	config, err := d.config(ctx, client.Revision)
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // As in recheck.
 	}
 	client.Token = config.Token
 	reply, err := client.Send(ctx, client.Request(OrdinaryMethod(client), nil))
-	if err != nil || reply.Err() == nil {
+	if refused := err == nil && reply.Err() != nil; !refused {
 		return nil
 	}
 	fresh, err := mcp.Connect(ctx, config)

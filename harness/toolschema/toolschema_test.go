@@ -89,7 +89,7 @@ func TestAnExponentialSchemaIsUndecidedAndLeavesOthersAlone(t *testing.T) {
 	var definitions strings.Builder
 	definitions.WriteString(`"d0":{"type":"integer"}`)
 	for i := range 60 {
-		definitions.WriteString(fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i))
+		fmt.Fprintf(&definitions, `,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
 	}
 	g := NewWithT(t)
 	g.Expect(toolschema.Validate(jsontext.Value(`{"$ref":"#/$defs/d60","$defs":{`+definitions.String()+`}}`), jsontext.Value(`"a"`))).To(MatchError(toolschema.ErrUndecided))

@@ -162,7 +162,7 @@ func TestAServerThatAcceptsOneInitializeIsToldSo(t *testing.T) {
 				http.Error(w, "already initialized", http.StatusInternalServerError)
 				return
 			}
-			tinyServer(nil)(w, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"id":2,"method":"initialize"}`)))
+			tinyServer(nil)(w, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(`{"id":2,"method":"initialize"}`)))
 		}})
 		if flags == asClient {
 			server = behindSignIn(server)

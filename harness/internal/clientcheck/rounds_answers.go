@@ -86,10 +86,9 @@ func roundAnswers(j *judge) {
 		}
 		for _, q := range r.questions() {
 			want := "a result of " + q.method + " under the key " + q.key
-			switch {
-			case q.result == nil:
+			if q.result == nil {
 				j.broken(want, "a retry without it", q.asked, q.answered)
-			default:
+			} else {
 				j.expect(q.result.Kind() == '{' && !q.answersAnother(), want, q.answer(), q.asked, q.answered)
 			}
 		}

@@ -19,7 +19,7 @@ func numberedResource(uri string, ttl int, scope string) testserver.Option {
 	return func(config *testserver.Config) {
 		var reads atomic.Int64
 		config.Apply(
-			testserver.AddResource(testserver.Resource{URI: uri, Name: "numbered", Read: func(c *testserver.Call) (testserver.Object, error) {
+			testserver.AddResource(testserver.Resource{URI: uri, Name: "numbered", Read: func(*testserver.Call) (testserver.Object, error) {
 				return testserver.Resource{URI: uri, Text: fmt.Sprint(uri, ", read ", reads.Add(1))}.Contents(), nil
 			}}),
 			testserver.Results(func(c *testserver.Call, result testserver.Object) {

@@ -107,7 +107,7 @@ func TestIndexesAreBoundedAndNeverHaveAGap(t *testing.T) {
 	for _, vault := range []string{"a", "b", "c", "d"} {
 		x.add(lookup{vaultID: vault, expiresAt: 1, runs: []run{full}}, 0)
 	}
-	g.Expect(len(x.vaults)).To(Equal(3))
+	g.Expect(x.vaults).To(HaveLen(3))
 
 	x.add(lookup{vaultID: "dropped", expiresAt: 1, indexed: 5, runs: []run{{6, []fingerprint{{}}}}}, 0)
 	g.Expect(x.search("dropped", 0, nil).indexed).To(BeZero())

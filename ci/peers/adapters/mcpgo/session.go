@@ -92,7 +92,7 @@ func (s *session) Complete(ctx context.Context, prompt, argument, value string) 
 func (s *session) Listen(ctx context.Context, filter contract.Filter) error {
 	if !s.modern() {
 		for _, uri := range filter.ResourceSubscriptions {
-			if err := s.Subscribe(ctx, mcp.SubscribeRequest{Params: mcp.SubscribeParams{URI: uri}}); err != nil {
+			if err := s.Subscribe(ctx, mcp.SubscribeRequest{Params: mcp.SubscribeParams{URI: uri}}); err != nil { //nolint:staticcheck // The revisions before 2026-07-28 have no other way.
 				return err
 			}
 		}
