@@ -12,17 +12,22 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/postgres/bin
 PROGRAMS := ./server/cmd/obop ./harness/cmd/mcpconform
 LDFLAGS := -s -X example.com/mcpconform/server.Version=$(VERSION) -X main.version=$(VERSION)
 
-.PHONY: conformance test race fuzz selftest serve build setup install dist lint interop targets tutorial release-check bench clean
+.PHONY: conformance test test-go test-postgres third-party race fuzz selftest serve build setup install dist lint interop targets tutorial release-check bench clean
 
 # Every scenario against a fresh reference server, on SQLite and PostgreSQL. Reports go to out/.
 conformance: setup
 	ci/conformance
 
 # The unit tests on both databases. The scenarios run once on each: on SQLite under go test,
-# and on PostgreSQL through the command.
+# and on PostgreSQL through the command. Both wait a good deal, so they run side by side.
 test: setup
 	ci/setup-postgres
-	MCPCONFORM_STRESS=1 go run ./ci/withpostgres go test -count=1 ./...
+	$(MAKE) -j2 test-go test-postgres
+
+test-go:
+	MCPCONFORM_STRESS=1 go run ./ci/withpostgres go test -count=1 -timeout 20m ./...
+
+test-postgres:
 	ci/conformance postgres
 
 # The detector needs cgo, and so a C compiler. It sees the servers that run inside the tests.
@@ -59,6 +64,11 @@ lint:
 	env golangci-lint run
 	cd ci/peers && golangci-lint run
 	go run ./ci/crossvet windows darwin
+
+# The clients and servers that interop, targets and tutorial would otherwise install when they start.
+third-party:
+	ci/targets/install
+	ci/grades/install
 
 interop: build
 	ci/interop/run
