@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"example.com/mcpconform/ci/peers/adapters/contract"
+	"example.com/mcpconform/ci/peers/adapters/internal/contract"
 )
 
 const codeUserRejected = -1

@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"example.com/mcpconform/ci/peers/adapters/contract"
+	"example.com/mcpconform/ci/peers/adapters/internal/contract"
 )
 
 // codeResourceNotFound is that of a missing resource before 2026-07-28.

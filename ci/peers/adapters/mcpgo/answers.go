@@ -7,7 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"example.com/mcpconform/ci/peers/adapters/contract"
+	"example.com/mcpconform/ci/peers/adapters/internal/contract"
 )
 
 func options(host *contract.Host) []client.ClientOption {

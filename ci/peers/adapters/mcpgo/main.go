@@ -12,7 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"example.com/mcpconform/ci/peers/adapters/contract"
+	"example.com/mcpconform/ci/peers/adapters/internal/contract"
 )
 
 const (

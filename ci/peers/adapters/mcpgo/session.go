@@ -9,7 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"example.com/mcpconform/ci/peers/adapters/contract"
+	"example.com/mcpconform/ci/peers/adapters/internal/contract"
 )
 
 type session struct {
