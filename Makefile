@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/postgres/bin
 PROGRAMS := ./server/cmd/obop ./harness/cmd/mcpconform
 LDFLAGS := -s -X example.com/mcpconform/server.Version=$(VERSION) -X main.version=$(VERSION)
 
-.PHONY: conformance test test-go test-postgres third-party race fuzz selftest serve build setup install dist lint interop targets tutorial release-check bench clean
+.PHONY: conformance test test-go test-postgres third-party race fuzz selftest serve build setup install dist lint interop grades targets tutorial release-check bench clean
 
 # Every scenario against a fresh reference server, on SQLite and PostgreSQL. Reports go to out/.
 conformance: setup
@@ -24,8 +24,9 @@ test: setup
 	ci/setup-postgres
 	$(MAKE) -j2 test-go test-postgres
 
+# The linter vets.
 test-go:
-	MCPCONFORM_STRESS=1 go run ./ci/withpostgres go test -count=1 -timeout 20m ./...
+	MCPCONFORM_STRESS=1 go run ./ci/withpostgres go test -vet=off -count=1 -timeout 20m ./...
 
 test-postgres:
 	ci/conformance postgres
@@ -68,11 +69,13 @@ lint:
 # The clients and servers that interop, targets and tutorial would otherwise install when they start.
 third-party:
 	ci/targets/install
-	ci/grades/install
 
 interop: build
 	ci/interop/run
 	ci/tour/run
+
+# Grades the clients of five SDKs, and compares that with docs/sdk-grades.md.
+grades: build
 	ci/grades/run
 
 # Checks pinned third-party servers against the committed table of verdicts.

@@ -72,6 +72,16 @@ func startDriver() (*playwright.Playwright, error) {
 	return driver, nil
 }
 
+var disabledFeatures = []string{
+	// Chromium would render these parts of its own window for each context, at twice the cost of the rest.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
+	// Playwright disables these, and Chromium reads only the last list that it is given.
+	"AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "DialMediaRouteProvider", "GlobalMediaControls",
+	"HttpsUpgrades", "LensOverlay", "MediaRouter", "PaintHolding", "ThirdPartyStoragePartitioning",
+	"BlockOriginHeaderModificationOnRedirect", "AvoidCorsURLLoaderRestartOnRedirect", "Translate", "AutoDeElevate",
+	"OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled",
+}
+
 func launchChromium(driver *playwright.Playwright, options Options) (playwright.Browser, error) {
 	path, err := findChromium(driver)
 	if err != nil {
@@ -82,7 +92,7 @@ func launchChromium(driver *playwright.Playwright, options Options) (playwright.
 		Headless:       new(!options.Headed),
 		Args: []string{
 			"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-			"--disable-component-update", "--disable-sync",
+			"--disable-component-update", "--disable-sync", "--disable-features=" + strings.Join(disabledFeatures, ","),
 		},
 	}
 	if !options.AnyHost {
