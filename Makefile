@@ -8,6 +8,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(strip $(GOFLAGS) $(filter-out $(GOFLAGS),-trimpath -buildvcs=false))
 # What ci/setup-* install without root goes here.
 export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/postgres/bin
+# The linter's cache is keyed by content but holds absolute paths. If it were shared, findings would
+# point into another checkout, and their nolint comments would be looked for there.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 PROGRAMS := ./server/cmd/obop ./harness/cmd/mcpconform
 LDFLAGS := -s -X example.com/mcpconform/server.Version=$(VERSION) -X main.version=$(VERSION)
