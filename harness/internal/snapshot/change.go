@@ -55,6 +55,18 @@ func (c *Changes) add(kind Kind, where, format string, args ...any) {
 	*c = append(*c, Change{kind, where, fmt.Sprintf(format, args...)})
 }
 
+// removed is what is said of a part that is gone.
+const removed = "was removed"
+
+// doubt turns the breaking changes that may be none into unclassified ones.
+func (c Changes) doubt(unsure func(Change) bool) {
+	for i, change := range c {
+		if change.Kind == Breaking && unsure(change) {
+			c[i].Kind = Unclassified
+		}
+	}
+}
+
 // distinct keeps the first of equal changes.
 func (c Changes) distinct() Changes {
 	seen := map[Change]bool{}

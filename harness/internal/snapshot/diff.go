@@ -37,7 +37,7 @@ func (c *Changes) capabilities(prefix string, before, after object) {
 		case wasObject != nil && isObject != nil:
 			c.capabilities(prefix+name+".", wasObject, isObject)
 		case !offered(isNow):
-			c.add(Breaking, prefix+name, "was removed")
+			c.add(Breaking, prefix+name, removed)
 		default:
 			c.add(Unclassified, prefix+name, "%s", became("it", was, isNow))
 		}
@@ -53,7 +53,7 @@ func (c *Changes) entries(prefix string, before, after map[string]object, known 
 		isNow, exists := after[name]
 		switch {
 		case !exists:
-			c.add(Breaking, prefix+name, "was removed")
+			c.add(Breaking, prefix+name, removed)
 		case !existed:
 			c.add(Compatible, prefix+name, "was added")
 		default:
@@ -164,7 +164,7 @@ func (c *Changes) promptMember(where, member string, before, after object) bool 
 	for _, name := range allKeys(was, isNow) {
 		switch at := where + ", argument " + name; {
 		case isNow[name] == nil:
-			c.add(Breaking, at, "was removed")
+			c.add(Breaking, at, removed)
 		case was[name] == nil && isNow[name]["required"] == true:
 			c.add(Breaking, at, "was added, and is required")
 		case was[name] == nil:

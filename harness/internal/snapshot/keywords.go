@@ -3,32 +3,64 @@ package snapshot
 import (
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strings"
 )
 
-// variants compares two variants of the same type, keyword by keyword.
-func (c *comparison) variants(path string, before, after variant) (changes Changes) {
-	where := c.where(path)
+// variants compares a variant with the candidate that is to have all its values, keyword by keyword.
+func (c *comparison) variants(path string, v, candidate variant) (changes Changes) {
+	where, before, after := c.where(path), v, candidate
+	if c.output {
+		before, after = after, before
+	}
 	switch {
-	case before.fixed != after.fixed && before.typeName != "null":
+	case before.fixed != after.fixed:
 		changes.add(c.kindOf(after.fixed), where, "is %s limited to listed values", nowOrNoLonger(after.fixed))
 	case before.typeName != after.typeName && !before.fixed:
 		changes.add(c.kindOf(after.typeName == "integer"), where, "changed from %s to %s", before, after)
 	}
 	was, isNow := before.keywords, after.keywords
-	if before.typeName == "object" {
+	switch v.typeName {
+	case "object":
 		changes = append(changes, c.properties(path, was, isNow)...)
+	case "array":
+		changes = append(changes, c.items(path, was, isNow, v.keywords["maxItems"])...)
 	}
+	admitted := v.fixed && candidate.admits(v.value) == yes
 	for _, keyword := range allKeys(was, isNow) {
 		_, existed := was[keyword]
 		_, exists := isNow[keyword]
-		if existed != exists || !c.same(was[keyword], isNow[keyword], map[string]bool{}) {
-			changes = append(changes, c.keyword(path, keyword, was, isNow)...)
+		if (admitted && slices.Contains(scalarKeywords, keyword)) || (existed == exists && c.same(was[keyword], isNow[keyword], map[string]bool{})) {
+			continue
 		}
+		differences := c.keyword(path, keyword, was, isNow, v.typeName == "integer")
+		if v.mayImply(keyword, candidate) {
+			differences.doubt(func(Change) bool { return true })
+		}
+		changes = append(changes, differences...)
+	}
+	dropped := func(keyword string) bool { return v.keywords[keyword] != nil && candidate.keywords[keyword] == nil }
+	if (v.fixed && !candidate.fixed) || slices.ContainsFunc(indirectKeywords, dropped) {
+		changes.doubt(func(change Change) bool { return change.What != removed })
 	}
 	return changes
+}
+
+// mayImply reports whether a keyword that only the candidate has may just spell out what v says in another way.
+func (v variant) mayImply(keyword string, candidate variant) bool {
+	if v.keywords[keyword] != nil {
+		return false
+	}
+	switch keyword {
+	case "pattern", "format":
+		lostLength := func(bound string) bool { return v.keywords[bound] != nil && candidate.keywords[bound] == nil }
+		return v.typeName != "string" || v.fixed || v.hasAny([]string{"pattern", "format"}) || lostLength("minLength") || lostLength("maxLength")
+	case "minLength", "maxLength":
+		return v.hasAny([]string{"pattern", "format"})
+	case "propertyNames", "maxProperties":
+		return v.keywords["additionalProperties"] == false
+	}
+	return false
 }
 
 func nowOrNoLonger(now bool) string {
@@ -38,21 +70,21 @@ func nowOrNoLonger(now bool) string {
 	return "no longer"
 }
 
-func (c *comparison) keyword(path, keyword string, before, after object) (changes Changes) {
+func (c *comparison) keyword(path, keyword string, before, after object, integers bool) (changes Changes) {
 	was, isNow := before[keyword], after[keyword]
 	kind, what := Unclassified, became(keyword, was, isNow)
 	switch keyword {
-	case "properties", "required":
+	case "properties", "required", "items", "prefixItems":
 		return nil
 	case "additionalProperties":
 		return c.otherProperties(path, before, after)
 	case "propertyNames":
 		return c.schemas(path+".(names)", asName(was), asName(isNow))
-	case "items", "prefixItems", "additionalItems":
-		return c.items(path, keyword, was, isNow)
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
 		"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
-		kind = c.bound(keyword, before, after)
+		if kind = c.bound(keyword, before, after, integers); kind == Reworded {
+			return nil
+		}
 	case "multipleOf":
 		kind = c.multiple(was, isNow)
 	case "pattern", "format":
@@ -108,7 +140,7 @@ func (c *comparison) properties(path string, before, after object) (changes Chan
 		wasRequired, isRequired := slices.Contains(names(before["required"]), name), slices.Contains(names(after["required"]), name)
 		switch {
 		case !exists:
-			changes.add(Breaking, c.where(at), "was removed")
+			changes.add(Breaking, c.where(at), removed)
 		case !existed && isRequired && !c.output:
 			changes.add(Breaking, c.where(at), "was added, and is required")
 		case !existed:
@@ -167,98 +199,26 @@ func (c *comparison) otherProperties(path string, before, after object) (changes
 	return changes
 }
 
-func (c *comparison) items(path, keyword string, before, after any) (changes Changes) {
-	was, wasTuple := before.([]any)
-	isNow, isTuple := after.([]any)
-	switch {
-	case !wasTuple && !isTuple && keyword == "items":
-		return c.schemas(path+"[]", before, after)
-	case !wasTuple || !isTuple || len(was) != len(isNow):
-		changes.add(Unclassified, c.where(path), "%s", became(keyword, before, after))
-		return changes
+// items compares each position of a tuple and then the rest, as far as an array of this length has them.
+func (c *comparison) items(path string, before, after object, length any) (changes Changes) {
+	was, wasTuple := before["prefixItems"].([]any)
+	isNow, isTuple := after["prefixItems"].([]any)
+	if (!wasTuple && before["prefixItems"] != nil) || (!isTuple && after["prefixItems"] != nil) {
+		changes.add(Unclassified, c.where(path), "its prefixItems is not a list")
 	}
-	for i := range was {
-		changes = append(changes, c.schemas(fmt.Sprintf("%s[%d]", path, i), was[i], isNow[i])...)
+	itemAt := func(i int, tuple []any, rest any) any {
+		if i < len(tuple) {
+			return tuple[i]
+		}
+		return rest
+	}
+	longest := max(len(was), len(isNow))
+	for i := 0; i <= longest && !atMost(length, i); i++ {
+		at := path + "[]"
+		if i < longest {
+			at = fmt.Sprintf("%s[%d]", path, i)
+		}
+		changes = append(changes, c.schemas(at, itemAt(i, was, before["items"]), itemAt(i, isNow, after["items"]))...)
 	}
 	return changes
-}
-
-// limit is a bound, turned so that a greater one is stricter. Without a value there is no bound.
-type limit struct {
-	value     *big.Rat
-	exclusive bool
-}
-
-func (l limit) compare(other limit) int {
-	rank := func(holds bool) int {
-		if holds {
-			return 1
-		}
-		return 0
-	}
-	if l.value == nil || other.value == nil {
-		return rank(l.value != nil) - rank(other.value != nil)
-	}
-	if order := l.value.Cmp(other.value); order != 0 {
-		return order
-	}
-	return rank(l.exclusive) - rank(other.exclusive)
-}
-
-// strictest returns the bound that a keyword sets together with its exclusive or inclusive twin.
-func strictest(keyword string, keywords object) (bound limit, readable bool) {
-	twins := []string{keyword}
-	for _, both := range [][]string{{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}} {
-		if slices.Contains(both, keyword) {
-			twins = both
-		}
-	}
-	if len(twins) == 1 && strings.HasPrefix(keyword, "min") {
-		bound.value = new(big.Rat)
-	}
-	for i, twin := range twins {
-		if keywords[twin] == nil {
-			continue
-		}
-		next := limit{number(keywords[twin]), i == 1}
-		if next.value == nil {
-			return bound, false
-		}
-		if strings.HasPrefix(twins[0], "max") {
-			next.value.Neg(next.value)
-		}
-		if next.compare(bound) > 0 {
-			bound = next
-		}
-	}
-	return bound, true
-}
-
-func (c *comparison) bound(keyword string, before, after object) Kind {
-	was, wasReadable := strictest(keyword, before)
-	isNow, isReadable := strictest(keyword, after)
-	switch order := isNow.compare(was); {
-	case !wasReadable || !isReadable:
-		return Unclassified
-	case order == 0:
-		return Compatible
-	default:
-		return c.kindOf(order > 0)
-	}
-}
-
-func (c *comparison) multiple(before, after any) Kind {
-	if before == nil || after == nil {
-		return c.kindOf(before == nil)
-	}
-	was, isNow := number(before), number(after)
-	switch {
-	case was == nil || isNow == nil || was.Sign() == 0 || isNow.Sign() == 0:
-		return Unclassified
-	case new(big.Rat).Quo(was, isNow).IsInt():
-		return c.kindOf(false)
-	case new(big.Rat).Quo(isNow, was).IsInt():
-		return c.kindOf(true)
-	}
-	return Breaking
 }

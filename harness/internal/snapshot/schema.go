@@ -108,97 +108,9 @@ func (c *comparison) schemas(path string, before, after any) (changes Changes) {
 	if err == nil {
 		var isNow []variant
 		if isNow, err = c.after.variants(after, depth); err == nil {
-			return c.unions(path, was, isNow)
+			return c.unions(path, simplified(was), simplified(isNow))
 		}
 	}
 	changes.add(Unclassified, c.where(path), "it changed, and %v", err)
 	return changes
-}
-
-// unions finds a counterpart for each variant that needs one: all that an input accepted, and all
-// that an output may now be.
-func (c *comparison) unions(path string, before, after []variant) (changes Changes) {
-	needing, offered, lost, spare := before, after, "no longer accepts", "now also accepts"
-	if c.output {
-		needing, offered, lost, spare = after, before, "may now also be", "can no longer be"
-	}
-	used := make([]bool, len(offered))
-	var uncovered, unused []string
-	for _, v := range needing {
-		at, differences := c.counterpart(path, v, offered)
-		if at < 0 {
-			uncovered = append(uncovered, v.String())
-			continue
-		}
-		used[at] = true
-		changes = append(changes, differences...)
-	}
-	for i, v := range offered {
-		if !used[i] {
-			unused = append(unused, v.String())
-		}
-	}
-	if uncovered != nil {
-		changes.add(Breaking, c.where(path), "%s %s", lost, listed(uncovered))
-	}
-	if unused != nil {
-		changes.add(Compatible, c.where(path), "%s %s", spare, listed(unused))
-	}
-	return changes.distinct()
-}
-
-func listed(words []string) string {
-	const shown = 8
-	if len(words) > shown {
-		words = append(words[:shown], "more")
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return words[0]
-}
-
-// counterpart returns the candidate that differs from v in the most harmless way, or -1.
-func (c *comparison) counterpart(path string, v variant, candidates []variant) (best int, fewest Changes) {
-	best = -1
-	for i, candidate := range candidates {
-		// One value cannot stand in for a whole type, unless the type has no other.
-		if !v.overlaps(candidate) || (candidate.fixed && !v.fixed && v.typeName != "null") || otherBranch(v, candidate) {
-			continue
-		}
-		before, after := v, candidate
-		if c.output {
-			before, after = after, before
-		}
-		if differences := c.variants(path, before, after); best < 0 || slices.Compare(gravity(differences), gravity(fewest)) < 0 {
-			best, fewest = i, differences
-		}
-		if len(fewest) == 0 {
-			break
-		}
-	}
-	return best, fewest
-}
-
-// otherBranch reports whether two objects of a union are told apart by a constant property.
-func otherBranch(a, b variant) bool {
-	inA, _ := a.keywords["properties"].(object)
-	inB, _ := b.keywords["properties"].(object)
-	for name := range inA {
-		first, _ := inA[name].(object)
-		second, _ := inB[name].(object)
-		if first["const"] != nil && second["const"] != nil && !equal(first["const"], second["const"]) {
-			return true
-		}
-	}
-	return false
-}
-
-// gravity counts the changes of each kind, the gravest first.
-func gravity(changes Changes) []int {
-	counts := make([]int, Compatible+1)
-	for _, change := range changes {
-		counts[change.Kind]++
-	}
-	return counts
 }

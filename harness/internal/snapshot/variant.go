@@ -25,7 +25,7 @@ var keywordTypes = func() map[string]string {
 	types := map[string]string{}
 	for name, keywords := range map[string]string{
 		"object": "properties required additionalProperties patternProperties propertyNames minProperties maxProperties",
-		"array":  "items prefixItems additionalItems minItems maxItems uniqueItems",
+		"array":  "items prefixItems minItems maxItems uniqueItems",
 		"string": "minLength maxLength pattern",
 		"number": "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
 	} {
@@ -55,14 +55,22 @@ func (v variant) String() string {
 	}
 	properties, _ := v.keywords["properties"].(object)
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		if property, _ := properties[name].(object); property["const"] != nil {
-			return "an object whose " + name + " is " + spell(property["const"])
+		if value := onlyValue(properties[name]); value != nil {
+			return "an object whose " + name + " is " + spell(value)
 		}
 	}
 	return map[string]string{
-		"object": "an object", "array": "an array", "string": "a string", "number": "a number",
-		"integer": "an integer", "boolean": "a boolean", "null": "null",
+		"object": "an object", "array": "an array", "string": "a string", "number": "a number", "integer": "an integer",
 	}[v.typeName]
+}
+
+// onlyValue returns the value of a const, or of an enum that lists one, and else nil.
+func onlyValue(schema any) any {
+	keywords, _ := schema.(object)
+	if values, _ := keywords["enum"].([]any); len(values) == 1 {
+		return values[0]
+	}
+	return keywords["const"]
 }
 
 // family is the type, with integers among the numbers.
@@ -116,11 +124,12 @@ func (d *document) variants(schema any, depth int) ([]variant, error) {
 	}
 	keywords, isObject := schema.(object)
 	switch {
-	case schema == false:
+	case acceptsNothing(schema):
 		return nil, nil
 	case !isObject && schema != nil && schema != true:
 		return nil, errors.New("it is not a schema")
 	}
+	keywords = respelled(keywords)
 	all, err := plainVariants(keywords)
 	if err != nil {
 		return nil, err
@@ -157,9 +166,22 @@ func plainVariants(keywords object) ([]variant, error) {
 				v.keywords[keyword] = value
 			}
 		}
-		all = append(all, v)
+		all = append(all, v.enumerated()...)
 	}
 	return all, nil
+}
+
+// enumerated lists the values of a type that has so few.
+func (v variant) enumerated() []variant {
+	values := map[string][]any{"boolean": {true, false}, "null": {nil}}[v.typeName]
+	if values == nil {
+		return []variant{v}
+	}
+	all := fixedVariants(values...)
+	for i := range all {
+		all[i].keywords = v.keywords
+	}
+	return all
 }
 
 // resolvedKeywords leave no trace in a variant's keywords.
@@ -330,7 +352,7 @@ func intersect(as, bs []variant) ([]variant, error) {
 // neighbours are sets of keywords whose meaning depends on the others that stand in the same schema.
 var neighbours = [][]string{
 	{"properties", "patternProperties", "additionalProperties"},
-	{"items", "prefixItems", "additionalItems"},
+	{"items", "prefixItems"},
 	{"if", "then", "else"},
 	{"contains", "minContains", "maxContains"},
 }
