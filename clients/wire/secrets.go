@@ -22,6 +22,7 @@ type Secrets struct {
 	short map[string]string
 	// exact is searched in a text as it is, and folded in the text without its escapes.
 	exact, folded spellings
+	placed        []placed
 }
 
 // Add registers a secret. It is also found in Base64, and behind the escapes of JSON, URLs and HTML.
@@ -31,10 +32,7 @@ func (s *Secrets) Add(kind, value string) {
 	if s.known[value] || value == "" {
 		return
 	}
-	if s.known == nil {
-		s.known, s.counts, s.short = map[string]bool{}, map[string]int{}, map[string]string{}
-		s.exact, s.folded = spellings{}, spellings{}
-	}
+	s.prepare()
 	if s.known[value] = true; len(value) < shortestSecret {
 		s.short[value] = kind
 		return
@@ -42,8 +40,7 @@ func (s *Secrets) Add(kind, value string) {
 	// Another spelling of a known secret keeps its label.
 	label, respelled := s.folded.label(fold(value).text)
 	if !respelled {
-		s.counts[kind]++
-		label = fmt.Sprintf("[%s-%d]", kind, s.counts[kind])
+		label = s.newLabel(kind)
 	}
 	for _, spelling := range slices.Concat([]string{value}, longLines(value), inBase64(value)) {
 		s.exact.add(spelling, label)
@@ -51,11 +48,42 @@ func (s *Secrets) Add(kind, value string) {
 	}
 }
 
-// Redact replaces every known secret in text.
-func (s *Secrets) Redact(text string) string {
+// AddAfter registers a value that is hidden only where it follows a name, such as its flag. That suits
+// a value that is too short or too ordinary to be replaced everywhere.
+func (s *Secrets) AddAfter(kind, name, value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	everywhere := s.known[value] && len(value) >= shortestSecret
+	if name == "" || value == "" || everywhere || slices.ContainsFunc(s.placed, func(p placed) bool { return p.name == name && p.text == value }) {
+		return
+	}
+	s.prepare()
+	s.placed = append(s.placed, placed{name, spelling{value, s.newLabel(kind)}})
+}
+
+func (s *Secrets) prepare() {
+	if s.known == nil {
+		s.known, s.counts, s.short = map[string]bool{}, map[string]int{}, map[string]string{}
+		s.exact, s.folded = spellings{}, spellings{}
+	}
+}
+
+func (s *Secrets) newLabel(kind string) string {
+	s.counts[kind]++
+	return fmt.Sprintf("[%s-%d]", kind, s.counts[kind])
+}
+
+// Redact replaces every known secret in text by its label.
+func (s *Secrets) Redact(text string) string { return s.Replace(text, "") }
+
+// Replace is Redact with one mark for all secrets, or with their labels if the mark is empty.
+func (s *Secrets) Replace(text, mark string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := s.exact.find(text)
+	for _, value := range s.placed {
+		found = append(found, value.find(text)...)
+	}
 	if len(s.folded) > 0 {
 		plain := fold(text)
 		for _, at := range s.folded.find(plain.text) {
@@ -68,11 +96,20 @@ func (s *Secrets) Redact(text string) string {
 	done := 0
 	for _, at := range found {
 		if at.start >= done {
-			redacted.WriteString(text[done:at.start] + at.label)
+			redacted.WriteString(text[done:at.start] + cmp.Or(mark, at.label))
 		}
 		done = max(done, at.end)
 	}
 	return strings.ToValidUTF8(redacted.String()+text[done:], "\uFFFD")
+}
+
+// RedactWords redacts the words of a command, each of which may be the name that the next one follows.
+func (s *Secrets) RedactWords(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	// No argument of a program can hold a zero byte.
+	return strings.SplitN(s.Redact(strings.Join(words, "\x00")), "\x00", len(words))
 }
 
 // RedactExchange returns a copy of the exchange without secrets.

@@ -70,7 +70,8 @@ func comparer(before *snapshot.Snapshot, secrets *wire.Secrets) func(context.Con
 		if err != nil {
 			return harness.Changes{}, err
 		}
-		after.HideInWording(secrets.Redact)
+		before.Hide(secrets)
+		after.Hide(secrets)
 		changes := snapshot.Diff(before, after)
 		return harness.Changes{
 			Breaking:     changes.Of(snapshot.Breaking),

@@ -173,7 +173,7 @@ func parseHeaders(lines []string, secrets *wire.Secrets) (http.Header, error) {
 			return nil, fmt.Errorf("--header number %d is not of the form 'Name: value'", i+1)
 		}
 		if !strings.EqualFold(name, "Host") {
-			secrets.Add("header", bearerPrefix.ReplaceAllString(value, ""))
+			hide(secrets, "header", name, bearerPrefix.ReplaceAllString(value, ""))
 			hideWords(secrets, "header", value)
 		}
 		header.Add(name, value)

@@ -98,10 +98,10 @@ func (i *initialization) keep(flag *pflag.Flag) {
 }
 
 func (i *initialization) withoutSecrets(key string, words []string) []string {
-	kept := make([]string, len(words))
+	kept := i.log.Secrets.RedactWords(words)
 	for at, word := range words {
 		switch {
-		case i.log.Secrets.Redact(word) == word:
+		case kept[at] == word:
 			kept[at] = project.Literal(word)
 		case len(words) == 1:
 			kept[at] = i.variable(key)

@@ -251,21 +251,26 @@ func TestASnapshotIsStableAndABreakingChangeFailsDiffAndRun(t *testing.T) {
 	g.Expect(execute(t, "diff", "old.json", "mcpconform.toml")).To(endWith(2, "mcpconform.toml: line 1"))
 }
 
-func TestASnapshotHidesASecretInADescriptionAndWarnsOfOneElsewhere(t *testing.T) {
-	t.Setenv("API_KEY", "Hunter22")
-	listing := func(argument testserver.Object) string {
+func TestNoSecretReachesASnapshotOrLooksLikeABreakingChange(t *testing.T) {
+	listing := func(key string) string {
+		t.Setenv("API_KEY", key)
 		return projectServer(t, testserver.Method("tools/list", func(*testserver.Call, testserver.Handler) (testserver.Object, error) {
-			schema := testserver.Object{"type": "object", "properties": testserver.Object{"a": argument}}
-			return testserver.Object{"tools": []testserver.Object{{"name": "t", "description": "Uses Hunter22", "inputSchema": schema}}}, nil
+			argument := testserver.Object{"default": key, "enum": []string{key, "none"}, "examples": []int{48151623}}
+			schema := testserver.Object{"type": "object", "properties": testserver.Object{"a": argument}, "required": []string{"a"}}
+			tool := testserver.Object{"name": "t", "description": "Uses " + key, "inputSchema": schema, "_meta": testserver.Object{key: true}}
+			return testserver.Object{"tools": []testserver.Object{tool}}, nil
 		}))
 	}
-	url := listing(testserver.Object{"description": "Such as Hunter22"})
+	t.Setenv("PIN", "48151623")
+	t.Setenv("AUTH", "required")
 	inProject(t)
 	g := NewWithT(t)
-	g.Expect(execute(t, "snapshot", "--url", url, "--output", "s.json")).To(And(endWith(0, "Wrote"), Not(endWith(0, "may be secret"))))
-	g.Expect(os.ReadFile("s.json")).To(And(ContainSubstring("Uses ["), Not(ContainSubstring("Hunter22"))))
-	g.Expect(execute(t, "run", "--url", url, "--only", "project", "--snapshot", "s.json", "--strict")).To(endWith(0, "1 passed"))
-	g.Expect(execute(t, "snapshot", "--url", listing(testserver.Object{"const": "Hunter22"}), "--output", "s.json")).To(endWith(0, "may be secret"))
+	g.Expect(execute(t, "snapshot", "--url", listing("Hunter22"), "--output", "s.json")).To(endWith(0, "has [secret] in its place"))
+	g.Expect(os.ReadFile("s.json")).To(And(ContainSubstring("Uses [secret]"), ContainSubstring(`"required"`), Not(MatchRegexp("Hunter22|48151623"))))
+	compare := []string{"run", "--url", listing("Replaced33"), "--only", "project", "--snapshot", "s.json"}
+	g.Expect(execute(t, compare...)).To(endWith(0, "1 passed"))
+	t.Setenv("API_KEY", "")
+	g.Expect(execute(t, compare...)).To(endWith(0, "0 failed, 1 warned"))
 }
 
 func TestAListThatFailsLeavesTheSnapshotAsItWas(t *testing.T) {

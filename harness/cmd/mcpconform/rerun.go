@@ -57,11 +57,13 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // shellLine quotes words for a POSIX shell, without the secrets in them.
 func shellLine(words []string, secrets *wire.Secrets) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
+	for _, word := range words {
 		hideAddress(secrets, word)
-		if quoted[i] = secrets.Redact(word); !plainWord.MatchString(quoted[i]) {
-			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
+	}
+	quoted := secrets.RedactWords(words)
+	for i, word := range quoted {
+		if !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -16,18 +16,38 @@ import (
 
 // What a user gives the command is hidden unless it is plainly no secret: ordinary words, small
 // numbers, the name of a flag or a package, or a file that exists. A name that speaks of a secret
-// hides even those.
+// hides even those. An ordinary or short value of a flag is hidden only where it follows that flag.
 var (
 	ordinaryWords = regexp.MustCompile(`^[./~]*(?:(?:[a-z]{1,12}|v?\d{1,5})(?:[-_./:@=]+|$))*$`)
 	packageID     = regexp.MustCompile(`^@[a-z][a-z-]*/[a-z][a-z0-9.-]*(?:@[\w.-]+)?$`)
 	flagName      = regexp.MustCompile(`^(?:-[A-Za-z]|--?[a-z]{1,16}(?:[-_.]?[A-Z]?[a-z]{2,16}){0,4}|(?i:bearer|basic))$`)
 	secretName    = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|authorization|bearer|key(?:[^a-z]|s?$)|(?:^|[^a-z])(?:auth|sig|pass|pin|dsn)(?:[^a-z]|$)`)
 	// loginWord finds user:password@host, and userFlag what takes user:password.
-	loginWord = regexp.MustCompile(`^[\w.-]+:([^@/]+)@[\w.-]+`)
+	loginWord = regexp.MustCompile(`^([\w.-]+:)([^@/]+)@[\w.-]+`)
 	userFlag  = regexp.MustCompile(`^(?:-u|--user|--login)$`)
 	// namedWord finds NAME=, Name: and "name": at the start of a word.
 	namedWord = regexp.MustCompile(`^(-{0,2}[A-Za-z][A-Za-z_.-]{0,40})(?:=([^=].*)|:)$`)
+	// plainName finds the names whose value is no secret: those of launchers, and the settings that most servers have.
+	plainName = regexp.MustCompile(`(?i)^(?:-[cimy]|-*(?:yes|rm|with|from|package|import|require|loader|project|directory|` +
+		`transport|mode|host|port|timeout|log-?level|node_env))$`)
+	// plainValue finds switches, counts, transports, paths, and the placeholders of a client's command.
+	plainValue = regexp.MustCompile(`^(?:(?i:true|false|on|off|stdio|sse|http|streamable-?http)|v?\d{1,2}|(?:\.{0,2}|~)/[a-z/._-]*|\{(?:url|tool)\})$`)
+	startsWord = regexp.MustCompile(`^\w`)
 )
+
+// hide registers a secret. One that is too short to be replaced everywhere is still hidden after its name.
+func hide(secrets *wire.Secrets, kind, name, value string) {
+	secrets.Add(kind, value)
+	secrets.AddAfter(kind, name, value)
+}
+
+// hideInPlace hides a value after its name, unless it is plainly no secret or a part of it is hidden already.
+func hideInPlace(secrets *wire.Secrets, kind, name, value string) {
+	plain := plainName.MatchString(name) || plainValue.MatchString(value) || packageID.MatchString(value) || isFile(value) || isAddress(value)
+	if !plain && secrets.Redact(value) == value {
+		secrets.AddAfter(kind, name, value)
+	}
+}
 
 // hideSettings registers the secrets among a program's arguments and
 // environment, which a server may well repeat in an error or a tool's result.
@@ -40,7 +60,7 @@ func hideSettings(secrets *wire.Secrets, argv, environment []string) {
 		switch first, _, _ := strings.Cut(value, string(filepath.ListSeparator)); {
 		case isFile(value), filepath.IsAbs(first) && isFile(filepath.Dir(first)) && filepath.Dir(first) != "/":
 		case secretName.MatchString(variable):
-			secrets.Add("secret", value)
+			hide(secrets, "secret", variable, value)
 			fallthrough
 		case len(value) >= shortestUnnamed:
 			hideWords(secrets, "variable", value)
@@ -53,26 +73,43 @@ func hideSettings(secrets *wire.Secrets, argv, environment []string) {
 		}
 		isFlag := joined || strings.HasPrefix(flag, "-")
 		if isFlag && secretName.MatchString(flag) && !isFile(value) && !flagName.MatchString(value) {
-			secrets.Add("secret", value)
+			hide(secrets, "secret", flag, value)
 		}
-		if _, password, found := strings.Cut(value, ":"); found && userFlag.MatchString(flag) {
-			secrets.Add("password", password)
+		if user, password, found := strings.Cut(value, ":"); found && userFlag.MatchString(flag) {
+			hide(secrets, "password", user+":", password)
 		}
 		hideWords(secrets, "argument", argv[i])
+		switch {
+		case isAddress(argv[i]), flag == "--", !joined && flagName.MatchString(value):
+		case !joined && isFlag && !strings.Contains(flag, "="), joined && !strings.Contains(flag, " "):
+			hideInPlace(secrets, "argument", flag, value)
+		case looksRandom(argv[i]):
+			hideInPlace(secrets, "argument", argv[i-1], argv[i])
+		}
 	}
+}
+
+// looksRandom reports whether a text is one word, and no ordinary one.
+func looksRandom(word string) bool {
+	return startsWord.MatchString(word) && !strings.Contains(word, " ") && !ordinaryWords.MatchString(word)
 }
 
 // hideWords takes a text apart, since it may be a header, a shell command or JSON.
 func hideWords(secrets *wire.Secrets, kind, text string) {
 	secrets.Find(text)
 	words := strings.Fields(text)
-	if strings.HasPrefix(text, "{") || strings.Contains(text, `={"`) {
+	isJSON := strings.HasPrefix(text, "{") || strings.Contains(text, `={"`)
+	if isJSON {
 		words = strings.FieldsFunc(strings.ReplaceAll(text, `":`, `:"`), func(r rune) bool { return strings.ContainsRune(`{}[]," `, r) })
 	}
 	previous := ""
-	for _, word := range words {
-		if word = strings.Trim(word, `"'`); !isAddress(word) {
+	for i, word := range words {
+		if word = strings.Trim(word, `"';`); !isAddress(word) {
 			if match := namedWord.FindStringSubmatch(word); match != nil {
+				// A colon in the middle of a text is no header's.
+				if match[2] == "" && i > 0 && !isJSON && !secretName.MatchString(match[1]) {
+					match[1] = ""
+				}
 				previous, word = match[1], strings.Trim(match[2], `"'`)
 			}
 		}
@@ -87,8 +124,14 @@ func hideWords(secrets *wire.Secrets, kind, text string) {
 			hideAddress(secrets, word)
 		case secretName.MatchString(previous), !ordinaryWords.MatchString(word) && !packageID.MatchString(word):
 			secrets.Add(kind, word)
+			if secretName.MatchString(previous) || looksRandom(word) {
+				secrets.AddAfter(kind, previous, word)
+			}
 		case loginWord.MatchString(word):
-			secrets.Add("password", loginWord.FindStringSubmatch(word)[1])
+			login := loginWord.FindStringSubmatch(word)
+			hide(secrets, "password", login[1], login[2])
+		default:
+			hideInPlace(secrets, kind, previous, word)
 		}
 		previous = ""
 	}
@@ -99,7 +142,7 @@ var addressWord = regexp.MustCompile(`^(?:[\w.-]+=)?([a-z][a-z0-9+]*://.+)`)
 func isAddress(word string) bool { return addressWord.MatchString(word) }
 
 // hideAddress hides the user, every value of the query and the fragment, and those parts of the
-// path that are no ordinary words. Of other text it hides what stands under a secret's usual name.
+// path that are no ordinary words. An ordinary user or value is hidden only in its place. Of other text it hides what stands under a secret's usual name.
 func hideAddress(secrets *wire.Secrets, text string) {
 	secrets.Find(text)
 	match := addressWord.FindStringSubmatch(text)
@@ -111,20 +154,36 @@ func hideAddress(secrets *wire.Secrets, text string) {
 		secrets.Add("address", match[1])
 		return
 	}
-	password, hasPassword := parsed.User.Password()
-	if secrets.Add("password", password); !hasPassword {
-		secrets.Add("user", parsed.User.Username())
+	switch password, hasPassword := parsed.User.Password(); {
+	case password != "" && hasPassword:
+		hide(secrets, "password", parsed.User.Username()+":", password)
+	case ordinaryWords.MatchString(parsed.User.Username()):
+		secrets.AddAfter("user", parsed.Scheme+"://", parsed.User.Username())
+	default:
+		hide(secrets, "user", parsed.Scheme+"://", parsed.User.Username())
 	}
-	for pair := range strings.SplitSeq(parsed.RawQuery+"&"+parsed.EscapedFragment(), "&") {
-		value := pair[strings.Index(pair, "=")+1:]
-		secrets.Add("query", value)
-		if decoded, err := url.PathUnescape(value); err == nil {
-			secrets.Add("query", decoded)
-		}
-	}
+	hideQuery(secrets, "?", parsed.RawQuery)
+	hideQuery(secrets, "#", parsed.EscapedFragment())
 	for segment := range strings.SplitSeq(parsed.EscapedPath(), "/") {
 		if decoded, _ := url.PathUnescape(segment); !ordinaryWords.MatchString(decoded) {
 			secrets.Add("path", decoded)
+		}
+	}
+}
+
+func hideQuery(secrets *wire.Secrets, start, query string) {
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, named := strings.Cut(pair, "=")
+		if !named {
+			name, value = start, pair
+		}
+		if ordinaryWords.MatchString(value) && !secretName.MatchString(name) {
+			hideInPlace(secrets, "query", name, value)
+			continue
+		}
+		hide(secrets, "query", name, value)
+		if decoded, err := url.PathUnescape(value); err == nil {
+			secrets.Add("query", decoded)
 		}
 	}
 }
@@ -140,9 +199,12 @@ func hideSignIn(secrets *wire.Secrets, config login.Config) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		for _, value := range params[name] {
 			if secretName.MatchString(name) {
-				secrets.Add("secret", value)
+				hide(secrets, "secret", name, value)
 			}
 			hideWords(secrets, "parameter", value)
+			if looksRandom(value) {
+				secrets.AddAfter("parameter", name, value)
+			}
 		}
 	}
 }
@@ -159,7 +221,7 @@ func hideToolArguments(secrets *wire.Secrets, target *harness.Target) {
 	slices.Sort(all)
 	for _, match := range textMember.FindAllStringSubmatch(strings.Join(all, "\n"), -1) {
 		if secretName.MatchString(match[1]) {
-			secrets.Add("secret", match[2])
+			hide(secrets, "secret", match[1], match[2])
 		}
 	}
 }

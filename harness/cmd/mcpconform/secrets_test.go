@@ -155,3 +155,44 @@ func TestAPasswordBesideItsUserIsHiddenThoughItIsAnOrdinaryWord(t *testing.T) {
 		NewWithT(t).Expect(shellLine(strings.Fields(line), &secrets)).To(And(ContainSubstring(":[password-1]"), Not(ContainSubstring("sunshine"))))
 	}
 }
+
+func TestAShortOrOrdinaryValueIsHiddenInItsPlaceOnly(t *testing.T) {
+	for line, want := range map[string]string{
+		"server|--foo|sunshine":                  "server --foo '[argument-1]'",
+		"server|--foo=hunt2":                     "server '--foo=[argument-1]'",
+		"server|-p|1234|--k8s|abc":               "server -p '[argument-1]' --k8s '[argument-2]'",
+		"server|--foo|correct horse":             "server --foo '[argument-1]'",
+		"server|--password|abc":                  "server --password '[secret-1]'",
+		"server|Ab3x":                            "server '[argument-1]'",
+		"env|FOO=sunshine|server":                "env 'FOO=[argument-1]' server",
+		"sh|-c|server --foo sunshine":            "sh -c 'server --foo [argument-1]'",
+		`server|--config|{"foo":"sunshine"}`:     `server --config '{"foo":"[argument-1]"}'`,
+		"server|--header|X-Tenant: abc":          "server --header 'X-Tenant: [argument-1]'",
+		"server|-u|me:abc":                       "server -u 'me:[password-1]'",
+		"server|postgres://postgres@db/app":      "server 'postgres://[user-1]@db/app'",
+		"server|postgres://me:abc@db/app":        "server 'postgres://me:[password-1]@db/app'",
+		"server|https://a.invalid/?x=abc&y=word": "server 'https://a.invalid/?x=[query-1]&y=[query-2]'",
+		"client|--url|{url}|--name|{tool}":       "client --url '{url}' --name '{tool}'",
+	} {
+		var secrets wire.Secrets
+		g, argv := NewWithT(t), strings.Split(line, "|")
+		hideSettings(&secrets, argv, nil)
+		g.Expect(shellLine(argv, &secrets)).To(Equal(want))
+		const prose = "use --db postgres: sunshine, abc, a word, 1234 and a correct horse, --foo sunshines"
+		g.Expect(secrets.Redact(prose)).To(Equal(prose), line)
+	}
+}
+
+func TestAServerThatPrintsItsArgumentsShowsNoShortSecret(t *testing.T) {
+	t.Setenv("API_KEY", "k9z")
+	const script = `echo "$1 $2 [ '$1', '$2' ] [\"$1\",\"$2\"] API_KEY=$API_KEY" >&2; exit 1`
+	got := execute(t, "run", "-v", "--only", "mcp.ping", "--", "sh", fileWith(t, script+"\n"), "--foo", "swordfish")
+	NewWithT(t).Expect(got.Output).To(And(ContainSubstring("API_KEY=[secret-"), Not(MatchRegexp("swordfish|k9z"))))
+}
+
+func TestAShortSecretOfAnHTTPServerStaysOutOfTheRerunLine(t *testing.T) {
+	url := listen(t, tinyServer(map[string]http.HandlerFunc{"ping": answerWith(http.StatusBadRequest, "A", "b", "")}))
+	got := execute(t, "run", "--only", "mcp.ping", "--url", url+"?k=qz1", "--header", "X-Tenant: qz2", "--header", "Authorization: Bearer qz3",
+		"--tool", `look={"pin":"qz4"}`)
+	NewWithT(t).Expect(got.Output).To(And(ContainSubstring("rerun"), Not(ContainSubstring("qz"))))
+}

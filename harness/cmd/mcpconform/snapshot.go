@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -63,13 +64,13 @@ func (l *lookup) writeSnapshot(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	taken.HideInWording(l.log.Secrets.Redact)
+	taken.Hide(&l.log.Secrets)
 	text, err := taken.Encode()
 	if err != nil {
 		return err
 	}
-	if l.log.Secrets.Redact(string(text)) != string(text) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform: the server's lists repeat a value that may be secret; read the snapshot before you commit it")
+	if bytes.Contains(text, []byte(snapshot.Mark)) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "mcpconform: the server's lists repeat a value that may be secret; the snapshot has", snapshot.Mark, "in its place")
 	}
 	if !toFile {
 		_, err = cmd.OutOrStdout().Write(text)

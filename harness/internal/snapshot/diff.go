@@ -21,6 +21,7 @@ func Diff(before, after *Snapshot) Changes {
 	c.entries("tool ", before.Tools, after.Tools, c.toolMember)
 	c.entries("prompt ", before.Prompts, after.Prompts, c.promptMember)
 	c.entries("resource template ", before.Templates, after.Templates, c.templateMember)
+	c.doubtHidden()
 	return c.distinct()
 }
 

@@ -103,34 +103,6 @@ func sortRequired(schema any) {
 	}
 }
 
-// HideInWording passes the instructions, titles and descriptions through redact. A label elsewhere could
-// look like a breaking change to a run that has other secrets; here it is at most a rewording.
-func (s *Snapshot) HideInWording(redact func(string) string) {
-	s.Instructions = redact(s.Instructions)
-	for _, entries := range []map[string]object{s.Tools, s.Prompts, s.Templates} {
-		for _, entry := range entries {
-			hideInWording(entry, redact)
-		}
-	}
-}
-
-func hideInWording(value any, redact func(string) string) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			hideInWording(item, redact)
-		}
-	case object:
-		for name, member := range value {
-			if text, isText := member.(string); isText && (name == "title" || name == "description") {
-				value[name] = redact(text)
-			} else if !slices.Contains([]string{"const", "enum", "default", "_meta"}, name) {
-				hideInWording(member, redact)
-			}
-		}
-	}
-}
-
 func decoder(text []byte) *json.Decoder {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
