@@ -1,11 +1,15 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"example.com/mcpconform/clients/wire"
+	"example.com/mcpconform/harness/catalogue"
+	"example.com/mcpconform/harness/internal/verdict"
 	"example.com/mcpconform/harness/login"
+	"example.com/mcpconform/harness/report"
 )
 
 // Bearer returns the token for the target's endpoint, which is empty if it needs none.
@@ -37,13 +41,33 @@ func (t *Target) bearer(ctx context.Context) (string, error) {
 	}
 }
 
+// SignInFailure returns why the run has no way into the server, and nil if it has one. Given to Try,
+// it ends a scenario as not tested.
+func (t *Target) SignInFailure(ctx context.Context) error {
+	if _, err := t.bearer(ctx); errors.As(err, new(noSignInError)) {
+		return err
+	}
+	return nil
+}
+
+// SignInUndecided ends a scenario as an error, and has the reports state the failed sign-in at their top.
+func SignInUndecided(step *login.StepError) {
+	remedy := cmp.Or(step.Remedy, "Check the credentials, and read the authorization server's log. A token from --token-env needs no sign-in.")
+	Try(&outage{signInFailed, step.Cause(), remedy})
+}
+
+const signInFailed = "The sign-in failed"
+
 type noSignInError struct{ error }
 
-func (e noSignInError) remedy() string {
-	if step, ok := errors.AsType[*login.StepError](e.error); ok {
-		return step.Advice()
+func (e noSignInError) verdict(rule catalogue.Requirement) report.Result {
+	step, broken := errors.AsType[*login.StepError](e.error)
+	if !broken {
+		return verdict.NotTested(rule, e.Error(), "")
 	}
-	return ""
+	result := verdict.NotTested(rule, step.Cause(), step.Advice())
+	result.Outage = signInFailed
+	return result
 }
 
 func (noSignInError) Is(target error) bool { return target == errors.ErrUnsupported }

@@ -78,7 +78,7 @@ func Try(err error) {
 		end(ginkgo.Fail, err.Error(), stopped.verdict)
 	}
 	if signedOut, ok := errors.AsType[noSignInError](err); ok {
-		Untested(signedOut.remedy(), "%v", err)
+		end(ginkgo.Skip, err.Error(), signedOut.verdict)
 	}
 	switch {
 	case err == nil:

@@ -25,8 +25,11 @@ type StepError struct {
 	Remedy string
 }
 
+// Cause says where and why the sign-in stopped, without advice.
+func (e *StepError) Cause() string { return fmt.Sprintf("sign-in stopped at %s: %v", e.Step, e.Err) }
+
 func (e *StepError) Error() string {
-	text := fmt.Sprintf("sign-in stopped at %s: %v", e.Step, e.Err)
+	text := e.Cause()
 	if e.Remedy != "" {
 		text += "; " + e.Remedy
 	}

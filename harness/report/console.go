@@ -39,7 +39,7 @@ func (c Console) Write(w io.Writer, r *Report) error {
 func (s *screen) outages() {
 	for _, stopped := range s.report.outages() {
 		first := stopped[0]
-		fmt.Fprintf(s, "\n%s %s\n", s.label(first), wire.Excerpt(first.Outage, 200))
+		fmt.Fprintf(s, "\n%s %s\n", s.label(Result{Status: Error}), wire.Excerpt(first.Outage, 200))
 		field(&s.Builder, "why", first.Reason)
 		midway := s.report.tested() && first.Exchanges != nil
 		if midway {

@@ -75,7 +75,7 @@ func (r *Report) junitCase(result Result) junitCase {
 	switch {
 	case r.fails(result):
 		testCase.Failure = &junitOutcome{result.Reason, result.String()}
-	case result.Outage != "":
+	case result.Outage != "" && result.Status == Error:
 		testCase.Error = &junitOutcome{Message: result.Outage}
 	case result.Status == Error:
 		testCase.Error = &junitOutcome{result.Reason, result.String()}

@@ -82,10 +82,10 @@ func (r *Report) undecided() []group {
 	return errors.by(func(result Result) string { return result.Reason })
 }
 
-// untested groups what applies but has no verdict by what would test it. Within and among the
-// groups MUSTs come first, in the order of their impact.
+// untested groups what applies but has no verdict by what would test it, unless an outage explains it.
+// Within and among the groups MUSTs come first, in the order of their impact.
 func (r *Report) untested() []group {
-	results := r.where(func(result Result) bool { return result.untested() && !r.leftOut(result) })
+	results := r.where(func(result Result) bool { return result.untested() && result.Outage == "" && !r.leftOut(result) })
 	rank := func(result Result) int {
 		if !result.must() {
 			return len(catalogue.Impacts())

@@ -59,7 +59,7 @@ type Result struct {
 	Skipped    SkipKind `json:"skipped,omitempty"`
 	Remedy     string   `json:"remedy,omitempty"`
 	Undeclared string   `json:"undeclared,omitempty"`
-	// Outage is set with the status Error, and names a cause that stopped many checks.
+	// Outage names a cause that stopped many checks. It comes with the status Error, or after a failed sign-in with Skip.
 	Outage string `json:"outage,omitempty"`
 	// Fix is the usual fix of a failure or warning, as far as it suits the run. Report.Advise sets it.
 	Fix string `json:"fix,omitempty"`

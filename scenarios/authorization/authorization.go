@@ -102,6 +102,9 @@ func signingIn(s *suite) { s.once(signInID, "signs in", (*probe).signIn) }
 func (p *probe) signIn() {
 	_, err := p.session().Recall(p.ctx)
 	if step, broken := errors.AsType[*login.StepError](err); broken && step.Requirement == "" && !p.door().Admitted() {
+		if p.target.SignInFailure(p.ctx) != nil {
+			harness.SignInUndecided(step)
+		}
 		// Only the text: even a rate limit must not turn this into a skip.
 		harness.Try(errors.New(err.Error()))
 	}

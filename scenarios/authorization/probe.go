@@ -66,8 +66,8 @@ func (p *probe) need(err error) {
 	case !broken, refused && refusal.Temporary(), errors.Is(err, wire.ErrThrottled):
 		harness.Inconclusive("%v", err)
 	default:
-		cause := login.StepError{Step: step.Step, Err: step.Err}
-		harness.Untested(step.Advice(), "%v", &cause)
+		harness.Try(p.target.SignInFailure(p.ctx))
+		harness.Untested(step.Advice(), "%s", step.Cause())
 	}
 }
 

@@ -67,7 +67,7 @@ func TestRegistrationTakesAnInitialTokenAndAuthorizationExtraParameters(t *testi
 			return params.Has("client_id") && params.Get("audience") != "a&b=c"
 		})),
 	)
-	r.Expect(r.run(r.withFlags(), "oauth.signin")).To(HaveEach(HaveField("Reason", ContainSubstring("--registration-token-env"))))
+	r.Expect(r.run(r.withFlags(), "oauth.signin")).To(HaveEach(HaveField("Remedy", ContainSubstring("--registration-token-env"))))
 	results := r.run(r.withFlags("--registration-token-env=INITIAL", "--auth-param=audience=a&b=c"), "oauth.dcr", "oauth.code")
 	r.Expect(results).To(HaveEach(HaveField("Status", report.Pass)))
 	for _, result := range results {

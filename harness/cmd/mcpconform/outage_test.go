@@ -212,3 +212,15 @@ func TestMetadataThatBreaksOffIsNoFinding(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedSignInIsStatedOnceAtTheTop(t *testing.T) {
+	t.Setenv("CLIENT", "wrong")
+	url := listen(t, behindSignIn(tinyServer(nil)))
+	for _, only := range []string{"oauth.signin,oauth.prm,oauth.rs,mcp.ping", "mcp.ping"} {
+		g, page := NewWithT(t), filepath.Join(t.TempDir(), "report.html")
+		got := execute(t, strings.Fields("run --only "+only+" --html "+page+" "+asClient+" --url "+url)...)
+		g.Expect(got).To(endWith(2, url+"\n\nERROR The sign-in failed\n  why    sign-in stopped at the token request"))
+		g.Expect(strings.Count(got.Output, "sign-in stopped")).To(Equal(1), got.Output)
+		g.Expect(os.ReadFile(page)).To(ContainSubstring("<h2>The sign-in failed</h2>"))
+	}
+}
