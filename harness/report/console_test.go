@@ -185,3 +185,27 @@ func TestALimitThatWasGivenCanStillBeRaised(t *testing.T) {
 	run.Advise([]string{"timeout", "tool"})
 	NewWithT(t).Expect(run.Results[0].Remedy).To(Equal("raise --timeout"))
 }
+
+func TestALongSummaryIsFoldedToOneScreenAndLosesNoFinding(t *testing.T) {
+	g, run := NewWithT(t), varied()
+	var ids []string
+	for i, r := range catalogue.All() {
+		switch {
+		case !strings.HasPrefix(r.ID, "mcp."):
+		case i%4 == 0 && len(ids) < 40:
+			ids, run.Results = append(ids, r.ID), append(run.Results, broken(r.ID, "2025-11-25"))
+		case i%9 == 0:
+			run.Results = append(run.Results, in("2025-11-25", verdict.NotTested(r, "no tool suits", "name one for "+r.ID)))
+		}
+	}
+	g.Expect(len(ids)).To(BeNumerically(">", 30))
+	text := console(t, report.Console{}, run)
+	above, summary := text[:strings.LastIndex(text, "\n\n")], text[strings.LastIndex(text, "\n\n")+2:]
+	g.Expect(strings.Count(summary, "\n")).To(BeNumerically("<=", 24), summary)
+	for _, id := range ids {
+		g.Expect(summary).To(MatchRegexp(` ` + id + `[ ,\n]`))
+		g.Expect(text).To(MatchRegexp(`\n  (FAIL|WARN) ` + id + ` .*want one, got two`))
+	}
+	g.Expect(above).To(And(ContainSubstring("tools that succeeded: find"), ContainSubstring("no tool suits; name one for")))
+	g.Expect(console(t, report.Console{Verbose: true}, run)).NotTo(ContainSubstring("in full above"))
+}

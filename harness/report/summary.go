@@ -14,19 +14,41 @@ const (
 	toolLines     = 3
 )
 
+// The headings of the summary, beside those of the findings.
+const (
+	undecided = "Undecided"
+	exercised = "Exercised"
+	notTested = "Not tested"
+)
+
+var outcomeWords = map[ToolOutcome]string{
+	ToolFailed: "that failed", ToolSucceeded: "that succeeded", ToolErred: "that only erred", ToolLeftOut: "left out",
+}
+
 // summary lists the findings, one line for each requirement, then what was exercised and what was not.
 func (s *screen) summary() {
-	s.WriteString("\n")
+	var parts []part
 	for _, section := range s.report.sections() {
-		s.findings(section)
+		parts = append(parts, s.part(section.Title, func(s *screen) { s.findings(section) }, func(s *screen) { s.findingIDs(section) }))
 	}
+	parts = append(parts,
+		s.part("", (*screen).sdkDefaults, nil),
+		s.part(undecided, (*screen).undecided, (*screen).undecidedCount),
+		s.part(exercised, (*screen).exercised, (*screen).exercisedCounts),
+		s.part(notTested, (*screen).untested, (*screen).untestedIDs),
+		s.part("", (*screen).inapplicable, nil),
+		s.part("", (*screen).conclusion, nil),
+	)
+	s.fit(parts)
+}
+
+func (s *screen) sdkDefaults() {
 	if known := s.report.where(func(r Result) bool { return r.broken() && !r.Known && !r.Stale && r.sdkDefaults() != nil }); known != nil {
 		s.inline("Defaults of some SDKs", s.few(known.ids(), 2*namesInALine))
 	}
-	s.undecided()
-	s.exercised()
-	s.untested()
-	s.inapplicable()
+}
+
+func (s *screen) conclusion() {
 	if s.report.LeftOut != nil {
 		s.inline("Left out by --skip", strings.Join(s.report.LeftOut, ", "))
 	}
@@ -102,7 +124,7 @@ func (s *screen) undecided() {
 	if outages == nil && others == nil {
 		return
 	}
-	s.heading("Undecided")
+	s.heading(undecided)
 	for _, stopped := range outages {
 		s.line(2*lineWidth, count(len(stopped.ids()), "requirement")+", for the reason at the top")
 	}
@@ -115,14 +137,12 @@ func (s *screen) exercised() {
 	if s.report.exercised() == "" && s.report.Tools == nil {
 		return
 	}
-	s.heading("Exercised")
+	s.heading(exercised)
 	if text := s.report.exercised(); text != "" {
 		s.line(2*lineWidth, text)
 	}
 	for _, outcome := range toolOutcomes() {
-		title := "tools " + map[ToolOutcome]string{
-			ToolFailed: "that failed", ToolSucceeded: "that succeeded", ToolErred: "that only erred", ToolLeftOut: "left out",
-		}[outcome]
+		title := "tools " + outcomeWords[outcome]
 		groups := s.report.toolGroups(outcome)
 		if len(groups) > toolLines && !s.Verbose {
 			others := toolGroup{Reason: "-v says why"}
@@ -154,7 +174,7 @@ func (s *screen) untested() {
 	if musts == nil && others == nil {
 		return
 	}
-	s.heading("Not tested")
+	s.heading(notTested)
 	for i, same := range musts {
 		if i == untestedLines-1 && len(musts) > untestedLines && !s.Verbose {
 			s.line(3*lineWidth, "MUST "+few(s.partly(slices.Concat(musts[i:]...)), 2*namesInALine)+": -v says why")
