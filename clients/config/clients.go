@@ -56,7 +56,7 @@ func claudeDesktop(s Server) Setup {
 		Before: "Open Settings → Developer → Edit Config. The file is `" + file + "` on macOS and " +
 			"`%APPDATA%\\Claude\\claude_desktop_config.json` on Windows. Add:",
 		File: file, Syntax: "json", Text: mcpServers(s.entry(Placeholder)),
-		After: "Claude Desktop reads no variables here. " + s.replace() + " Then restart it.",
+		After: "Claude Desktop documents no variables for this file. " + s.replace() + " Then restart it.",
 	}
 }
 
@@ -65,10 +65,10 @@ func connector(s Server) Setup {
 		Before: "Add a connector, which needs no token:",
 		Text: "1. Open Customize → Connectors, and add a custom connector. On Team and Enterprise plans, an owner adds it.\n" +
 			"2. Enter the name " + Name + " and the URL " + s.url + "\n" +
-			"3. Leave the client id and secret empty, so that Claude registers itself.\n" +
+			"3. If asked for an OAuth client, choose Register automatically. Leave the client id and secret empty.\n" +
 			"4. Connect, sign in, tick the groups to give, and press Allow.",
 		After: "Anthropic's servers make the requests, so the URL must be https and reachable from the internet. " +
-			"Start obop with that origin in `OBOP_PUBLIC_URL`.",
+			"Start obop with that origin in `OBOP_PUBLIC_URL`. Claude's published identity works only with `OBOP_CLIENT_METADATA=1`.",
 	}
 }
 
@@ -78,7 +78,8 @@ func cursor(s Server) Setup {
 		server = server.typed()
 	}
 	setup := inProject(".cursor/mcp.json", "~/.cursor/mcp.json", mcpServers(server))
-	setup.After = s.next("Connect the server in Cursor's MCP settings. If the redirect is refused, start obop with " +
+	setup.After = s.next("Open Customize in Cursor's sidebar, and connect the server. " +
+		"If the redirect of an older version is refused, start obop with " +
 		"`OBOP_EXTRA_REDIRECT_URIS=cursor://anysphere.cursor-mcp/oauth/callback`.")
 	if !s.stdio() && !s.oauth() {
 		setup.After += " Cursor is reported to ignore this header when a server offers OAuth, as obop does. " +
@@ -130,7 +131,8 @@ func codex(s Server) Setup {
 	}
 	const file = "~/.codex/config.toml"
 	return Setup{
-		Before: "Add this to `" + file + "`:", File: file, Syntax: "toml", Text: strings.Join(lines, "\n"),
+		Before: "Add this to `" + file + "`, or to `.codex/config.toml` in a project that Codex trusts:",
+		File:   file, Syntax: "toml", Text: strings.Join(lines, "\n"),
 		After: s.next("Sign in with `codex mcp login obop`."),
 	}
 }
