@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -82,6 +84,24 @@ func TestProcessesAgreeOnMasksThroughRestartsRollbacksAndExpiry(t *testing.T) {
 			i := random.IntN(count)
 			g.Expect(restore(ctx, processes[0], tokens[i])).To(Equal(nameOf(first + i)))
 		}
+	})
+}
+
+func TestOverlappingPagesAtOnceAgreeOnTheirMasks(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		g, vaults := NewWithT(t), newVaults(t, db)
+		pages := make([][]string, 12)
+		var readers sync.WaitGroup
+		for i := range pages {
+			readers.Go(func() { pages[i] = tokensOf(t.Context(), g, vaults, 10*i, 30) })
+		}
+		readers.Wait()
+		all := tokensOf(t.Context(), g, New(db, vaults.key, time.Now), 0, 140)
+		for i, page := range pages {
+			g.Expect(page).To(Equal(all[10*i:][:30]))
+		}
+		g.Expect(slices.Compact(slices.Sorted(slices.Values(all)))).To(HaveLen(140))
+		g.Expect(tokensOf(t.Context(), g, vaults, 140, 1)).To(ConsistOf("NAME_141"))
 	})
 }
 

@@ -75,7 +75,7 @@ func (v *Vaults) assign(ctx context.Context, caller command.Caller, vault Vault,
 	found, err := v.find(ctx, id, now.UnixMilli(), v.seek(uncached...))
 	if err == nil && len(found.missing) > 0 {
 		before := found
-		err = v.db.Write(ctx, func(ctx context.Context) (err error) {
+		err = v.db.WriteTogether(ctx, func(ctx context.Context) (err error) {
 			found, err = v.complete(ctx, caller, vault, before, vault.expiry(now))
 			return err
 		})

@@ -98,6 +98,7 @@ func openSQLite(dsn string) (*DB, error) {
 		readers: newPool(keepingConnector{readers}, min(16, max(4, 2*runtime.GOMAXPROCS(0)))),
 		writer:  newPool(keepingConnector{writer}, 1),
 		aside:   newPool(keepingConnector{aside}, 1),
+		group:   commitGroup{leading: make(chan struct{}, 1)},
 	}, nil
 }
 

@@ -35,6 +35,7 @@ type DB struct {
 	readers, writer, aside *sql.DB
 	// anchor keeps an in-memory database alive while the pools replace connections.
 	anchor *sql.Conn
+	group  commitGroup
 }
 
 // Open connects to sqlite://PATH, postgres://… or memory:, and applies pending migrations.
