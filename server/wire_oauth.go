@@ -40,11 +40,11 @@ func (s *Server) wireOAuth(context.Context) error {
 	if s.config.OAuthRateLimits {
 		limits.Limiter = s.limiter
 	}
-	forms := &submissions.Store{DB: s.db, Now: s.now}
+	forms := &submissions.Store{DB: s.db, Now: s.now, Limiter: s.limiter}
 	s.sweeps = append(s.sweeps, forms.Sweep)
 	s.pages = &web.Pages{
 		Key: s.key, Identity: s.identity, SignIn: s.signin, Codes: s.mailedCodes(), Keys: s.cardKeys(), Grants: service,
-		Submissions: forms, Log: s.log, TrySignIn: limits.TrySignIn, CountPasskeyPrompt: limits.CountPasskeyPrompt,
+		Submissions: forms, Log: s.log, Addresses: limits,
 	}
 	s.pages.Mount(s.mux)
 	(&oauth.Door{Grants: service, Pages: s.pages, Limits: limits}).Mount(s.mux, s.api)

@@ -3,6 +3,7 @@ package accounts
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -43,6 +44,34 @@ func officeForms(stage *product.Stage) {
 		v.open(ctx, tokens)
 		v.submit(ctx, tokens, url.Values{"scope": {"crm.user"}})
 		Expect(ok[object](d.get(ctx, person.Token, "/agent-tokens"))).To(HaveKeyWithValue("tokens", HaveLen(2)))
+	})
+
+	It("takes 600 forms of an account in ten minutes, and beyond them a repeat and signing out", checks, func(ctx SpecContext) {
+		d := own(ctx, stage, nil)
+		person := d.person(ctx, "crm.user")
+		v, second, colleague := d.visit(ctx, person), d.visit(ctx, person), d.visit(ctx, d.person(ctx, "crm.user"))
+		create := func(v *visitor) page {
+			v.open(ctx, tokens)
+			return v.submit(ctx, tokens, url.Values{"scope": {"crm.user"}})
+		}
+		v.open(ctx, tokens)
+		form := v.hidden(tokens)
+		revokeNothing := func(n int) page {
+			form.Set("form_id", strconv.Itoa(n))
+			return v.postFrom(ctx, d.URL, tokens+"/none/revoke", form)
+		}
+		for n := range 600 {
+			Expect(revokeNothing(n)).To(show(http.StatusNotFound))
+		}
+		Expect(create(second)).To(show(http.StatusTooManyRequests, "600 forms"))
+		Expect(ok[object](d.get(ctx, person.Token, "/agent-tokens"))).To(HaveKeyWithValue("tokens", BeEmpty()))
+		Expect(revokeNothing(0)).To(show(http.StatusNotFound))
+		Expect(create(colleague)).To(show(http.StatusOK, "obop_"))
+		v.open(ctx, tokens)
+		Expect(v.submit(ctx, "/office/sign-out", nil)).To(beAt("/office/sign-in"))
+
+		d.Clock.Advance(10 * time.Minute)
+		Expect(create(second)).To(show(http.StatusOK, "obop_"))
 	})
 
 	It("says that another tab has revoked a token already", checks, func(ctx SpecContext) {

@@ -20,6 +20,26 @@ import (
 
 var secrets = regexp.MustCompile(`\b(?:obop|obor|oac)_[0-9a-f]+|code_verifier=([\w-]+)`)
 
+func TestRunsInARowStayWithinTheDefaultLimits(t *testing.T) {
+	r := newRig(t, func(c *reference.Config) { c.OAuthRateLimits = true })
+	r.server.Clock.Freeze()
+	var mu sync.Mutex
+	var refused []string
+	r.proxy.Set(at("/", func(request *fault.Request, answer *fault.Response) {
+		mu.Lock()
+		defer mu.Unlock()
+		if answer.Status == http.StatusTooManyRequests {
+			refused = append(refused, request.URL.Path)
+		}
+	}))
+	for range 3 {
+		target := r.target()
+		r.Expect(ids(r.run(target), report.Fail, report.Error)).To(BeEmpty())
+		r.Expect(target.SignIn.Close(t.Context())).To(Succeed())
+		r.Expect(refused).To(BeEmpty())
+	}
+}
+
 func TestARunKeepsItsSecretsAndLeavesNoGrant(t *testing.T) {
 	r := newRig(t, nil)
 	var mu sync.Mutex
@@ -55,7 +75,7 @@ func TestARunKeepsItsSecretsAndLeavesNoGrant(t *testing.T) {
 	r.Expect(target.SignIn.Close(t.Context())).To(Succeed())
 	r.Expect(grants()).To(MatchJSON(`{"grants":[]}`))
 
-	// A run must fit within common limits: 20 registrations an hour, and those of obop.
+	// A run must fit within the limits that servers commonly set.
 	t.Log(requests)
 	r.Expect(requests[register]).To(BeNumerically("<=", 20))
 	r.Expect(requests[authorize]).To(BeNumerically("<=", 60))

@@ -33,9 +33,34 @@ func limits(stage *product.Stage) {
 		a.expectLimit(200, time.Hour, http.StatusCreated, register)
 	})
 
-	It("may start 60 authorizations in ten minutes", func(ctx SpecContext) {
+	It("may leave 60 authorizations undecided in ten minutes, beside those that are decided or refused", func(ctx SpecContext) {
 		a := frozenApp(ctx, stage, limited)
-		a.expectLimit(60, 10*time.Minute, http.StatusOK, func() *oauth.Response { return a.open(ctx, a.request()) })
+		opened := 0
+		a.expectLimit(60, 10*time.Minute, http.StatusOK, func() *oauth.Response {
+			if opened++; opened%25 == 0 {
+				a.forms.Deny = opened == 50
+				Expect(a.visit(ctx, a.request()).Callback).NotTo(BeNil())
+				Expect(a.openMalformed(ctx)).To(harness.HaveStatus(http.StatusSeeOther))
+			}
+			return a.open(ctx, a.request())
+		})
+	})
+
+	It("may make 600 authorization requests in ten minutes", func(ctx SpecContext) {
+		a := frozenApp(ctx, stage, limited)
+		a.expectLimit(600, 10*time.Minute, http.StatusSeeOther, func() *oauth.Response { return a.openMalformed(ctx) })
+	})
+
+	It("may send 600 sign-in and consent forms in ten minutes", func(ctx SpecContext) {
+		a := frozenApp(ctx, stage, limited)
+		Expect(a.tampered(ctx, consentForm, func(header http.Header, form url.Values) {
+			for i := range 599 { // The sign-in was the first.
+				undecided := with(with(form, "decision", "neither"), "form_id", fmt.Sprint(i))
+				Expect(a.submit(ctx, consentForm, header, undecided)).To(harness.HaveStatus(http.StatusBadRequest))
+			}
+		})).To(stopWith(http.StatusTooManyRequests))
+		a.server.Clock.Advance(10 * time.Minute)
+		Expect(a.visit(ctx, a.request())).To(returnCode())
 	})
 
 	It("may fail 30 sign-ins in ten minutes, however many succeed", func(ctx SpecContext) {
@@ -59,32 +84,36 @@ func limits(stage *product.Stage) {
 		})
 	})
 
-	It("may make 120 token and revocation requests a minute, together", func(ctx SpecContext) {
+	It("may make 600 token and revocation requests a minute, together", func(ctx SpecContext) {
 		a := frozenApp(ctx, stage, limited)
-		a.expectLimit(120, time.Minute, http.StatusOK, func() *oauth.Response { return a.revokeFrom(ctx, "") })
-		for range 119 {
-			a.revokeFrom(ctx, "")
-		}
-		Expect(a.post(ctx, a.client.Renewal("obor_unknown"))).To(beRefused("temporarily_unavailable"))
+		sent := 0
+		a.expectLimit(600, time.Minute, http.StatusOK, func() *oauth.Response {
+			if sent++; sent == 601 {
+				refused := a.post(ctx, a.client.Renewal("obor_unknown"))
+				Expect(refused).To(beRefused("temporarily_unavailable"))
+				return refused
+			}
+			return harness.Must(a.client.Post(ctx, a.client.Server.RevocationEndpoint, url.Values{"token": {"obor_unknown"}}))
+		})
 	})
 
 	It("is not changed by X-Forwarded-For from a stranger", func(ctx SpecContext) {
 		a := frozenApp(ctx, stage, limited)
 		claimed := 0
-		a.expectLimit(120, time.Minute, http.StatusOK, func() *oauth.Response {
+		a.expectLimit(60, 10*time.Minute, http.StatusOK, func() *oauth.Response {
 			claimed++
-			return a.revokeFrom(ctx, fmt.Sprint("192.0.2.", claimed))
+			return a.openFrom(ctx, fmt.Sprint("192.0.2.", claimed))
 		})
 	})
 
 	It("is the last one that a trusted proxy forwards", func(ctx SpecContext) {
 		a := frozenApp(ctx, stage, behindProxy)
-		for claimed := range 120 {
-			Expect(a.revokeFrom(ctx, fmt.Sprintf("192.0.2.%d, 198.51.100.1", claimed))).To(harness.HaveStatus(http.StatusOK))
+		for claimed := range 60 {
+			Expect(a.openFrom(ctx, fmt.Sprintf("192.0.2.%d, 198.51.100.1", claimed))).To(harness.HaveStatus(http.StatusOK))
 		}
-		Expect(a.revokeFrom(ctx, "198.51.100.1")).To(beRefused("temporarily_unavailable"))
-		Expect(a.revokeFrom(ctx, "198.51.100.1, 127.0.0.1")).To(beRefused("temporarily_unavailable"))
-		Expect(a.revokeFrom(ctx, "198.51.100.1, 198.51.100.2")).To(harness.HaveStatus(http.StatusOK))
+		Expect(a.openFrom(ctx, "198.51.100.1")).To(harness.HaveStatus(http.StatusTooManyRequests))
+		Expect(a.openFrom(ctx, "198.51.100.1, 127.0.0.1")).To(harness.HaveStatus(http.StatusTooManyRequests))
+		Expect(a.openFrom(ctx, "198.51.100.1, 198.51.100.2")).To(harness.HaveStatus(http.StatusOK))
 	})
 
 	It("shares 1,000 registrations an hour with all others", func(ctx SpecContext) {
@@ -113,11 +142,15 @@ func (a *app) expectLimit(allowed int, window time.Duration, status int, send fu
 	Expect(send()).To(harness.HaveStatus(status), "after Retry-After")
 }
 
-// revokeFrom makes the cheapest request that counts as a token request.
-func (a *app) revokeFrom(ctx context.Context, forwardedFor string) *oauth.Response {
-	client := *a.client
-	client.HTTP = a.forwarding(forwardedFor)
-	return harness.Must(client.Post(ctx, client.Server.RevocationEndpoint, url.Values{"token": {"obor_unknown"}}))
+// openFrom opens an authorization request, and leaves it undecided.
+func (a *app) openFrom(ctx context.Context, forwardedFor string) *oauth.Response {
+	return harness.Must(oauth.Send(ctx, a.forwarding(forwardedFor), http.MethodGet, a.request().URL(), nil, ""))
+}
+
+func (a *app) openMalformed(ctx context.Context) *oauth.Response {
+	request := a.request()
+	request.Params.Del("code_challenge")
+	return a.open(ctx, request)
 }
 
 // forwarding returns a client that sends X-Forwarded-For. The addresses are only text in that header.
@@ -125,9 +158,7 @@ func (a *app) forwarding(forwardedFor string) *http.Client {
 	client := *a.session.HTTP
 	client.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
-		if forwardedFor != "" {
-			request.Header.Set("X-Forwarded-For", forwardedFor)
-		}
+		request.Header.Set("X-Forwarded-For", forwardedFor)
 		return a.session.HTTP.Transport.RoundTrip(request)
 	})
 	return &client

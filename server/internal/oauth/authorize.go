@@ -40,6 +40,9 @@ func (d *Door) authorize(w http.ResponseWriter, r *http.Request) error {
 		w.WriteHeader(http.StatusSeeOther)
 		return nil //nolint:nilerr // The refusal has gone to the client.
 	}
+	if err := d.Limits.hold(r, undecidedFlows); err != nil {
+		return err
+	}
 	flow, browserKey, err := d.Grants.Begin(r.Context(), client, callback, query.Get("code_challenge"), query.Get("scope"))
 	if err != nil {
 		return err

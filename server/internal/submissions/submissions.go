@@ -9,6 +9,7 @@ import (
 
 	"example.com/mcpconform/server/internal/command"
 	"example.com/mcpconform/server/internal/identity"
+	"example.com/mcpconform/server/internal/limits"
 	"example.com/mcpconform/server/internal/secret"
 	"example.com/mcpconform/server/internal/store"
 )
@@ -20,7 +21,13 @@ const (
 	patience     = time.Minute
 	storeTimeout = 10 * time.Second
 	pollEvery    = 50 * time.Millisecond
+	// maxAnswer has room for every answer that reports a success. A larger one is a long page shown
+	// again with a refusal, and a repeat is served anew.
+	maxAnswer = 32 << 10
 )
+
+// PerSender bounds, with maxAnswer, what one account or network address can make the database keep.
+var PerSender = limits.Rate{Count: 600, Window: answerLifetime}
 
 // ErrAnswerGone refuses a repeat whose first answer is too old, or was never stored.
 var ErrAnswerGone = &command.Error{
@@ -31,8 +38,20 @@ var ErrAnswerGone = &command.Error{
 
 // Store remembers submissions for as long as the sign-in that sent them can last.
 type Store struct {
-	DB  *store.DB
-	Now func() time.Time
+	DB      *store.DB
+	Now     func() time.Time
+	Limiter *limits.Limiter
+}
+
+// Count refuses a form from an account that has sent too many. It belongs within Serve, so that
+// a repeat is neither counted nor refused.
+func (s *Store) Count(ctx context.Context, accountID string) error {
+	wait, err := s.Limiter.Take(ctx, "forms "+accountID, PerSender)
+	if err != nil || wait == 0 {
+		return err
+	}
+	return command.RateLimited(wait, "nothing was done: this account has sent %d forms within ten minutes; try again in %s",
+		PerSender.Count, max(time.Second, wait.Round(time.Second)))
 }
 
 // Serve produces a form's answer. It reports false for one that sending the form again might improve.
@@ -81,7 +100,7 @@ func (s *Store) first(ctx context.Context, id string, key *secret.Key, serve Ser
 
 	storing, cancel := context.WithTimeout(detached, storeTimeout)
 	defer cancel()
-	if !final {
+	if !final || len(answer) > maxAnswer {
 		_, err := s.DB.Exec(storing, "DELETE FROM submissions WHERE id = $1", id)
 		return answer, err
 	}

@@ -2,6 +2,7 @@ package submissions_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,9 @@ func TestOnlyAFinalAnswerIsKeptAndNotForLong(t *testing.T) {
 			return n, err
 		}
 		g.Expect(send(ctx, forms, answering("busy", false))).To(Equal("busy"))
+		long := strings.Repeat("x", 32<<10+1)
+		g.Expect(send(ctx, forms, answering(long, true))).To(Equal(long))
+		g.Expect(count("*")).To(BeZero())
 		g.Expect(send(ctx, forms, answering("done", true))).To(Equal("done"))
 		g.Expect(send(ctx, forms, answering("done twice", true))).To(Equal("done"))
 

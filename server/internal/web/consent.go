@@ -142,6 +142,10 @@ func (p *Pages) decide(w http.ResponseWriter, r *http.Request, a *attempt) error
 	if err != nil {
 		return err
 	}
+	if err := p.Addresses.FlowDecided(r); err != nil {
+		// The decision stands, and the app must get it.
+		p.Log.WarnContext(r.Context(), "counting an authorization request as decided", "error", err)
+	}
 	return seeOther(w, callback)
 }
 

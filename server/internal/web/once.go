@@ -39,10 +39,15 @@ func (a *answer) final() bool {
 	return a.Status < http.StatusInternalServerError && a.Status != http.StatusTooManyRequests && a.Status != http.StatusGone
 }
 
+// isRemembered is false for signing out, which is safe to repeat and which no limit may refuse.
+func isRemembered(r *http.Request) bool {
+	return r.PostForm.Has(formIDField) && r.URL.Path != signOutPath
+}
+
 // once makes a form safe to send twice, by a double click or a reload: the same fields from
 // the same showing, with the same cookie, get the first answer again.
 func (p *Pages) once(w http.ResponseWriter, r *http.Request, cookie string, serve handler) error {
-	if !r.PostForm.Has(formIDField) {
+	if !isRemembered(r) {
 		return serve(w, r)
 	}
 	given := &answer{Status: http.StatusOK, Fields: http.Header{}}

@@ -59,6 +59,11 @@ func (p *Pages) signedIn(serve func(http.ResponseWriter, *http.Request, *visit) 
 			return err
 		}
 		return p.serveForm(w, r, token, func(w http.ResponseWriter, r *http.Request) error {
+			if isRemembered(r) {
+				if err := p.Submissions.Count(r.Context(), bearer.Caller.AccountID); err != nil {
+					return err
+				}
+			}
 			return serve(w, r, &visit{Caller: bearer.Caller, Limit: bearer.Limit, CSRF: p.csrfToken(token)})
 		})
 	})

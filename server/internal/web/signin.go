@@ -75,6 +75,9 @@ func (e entrance) to(serve step) http.Handler {
 		}
 		return e.serveForm(w, r, browserKey, func(w http.ResponseWriter, r *http.Request) error {
 			a, err := e.resume(r, browserKey)
+			if err == nil && isRemembered(r) {
+				err = e.Addresses.CountSignInForm(r)
+			}
 			if err != nil {
 				return err
 			}
@@ -121,7 +124,7 @@ func (p *Pages) try(prove proof) step {
 	return func(w http.ResponseWriter, r *http.Request, a *attempt) error {
 		var account identity.Account
 		failed := false
-		err := p.TrySignIn(r, func() (err error) {
+		err := p.Addresses.TrySignIn(r, func() (err error) {
 			account, err = prove(r, a)
 			failed = command.IsCallersFault(err)
 			return err
@@ -163,7 +166,7 @@ func (p *Pages) code(r *http.Request, a *attempt) (identity.Account, error) {
 
 func (p *Pages) passkeyOptions(w http.ResponseWriter, r *http.Request, a *attempt) error {
 	var options jsontext.Value
-	err := p.CountPasskeyPrompt(r)
+	err := p.Addresses.CountPasskeyPrompt(r)
 	if err == nil {
 		options, err = p.SignIn.PasskeyOptions(r.Context(), site.Base(r), a.MFAToken)
 	}

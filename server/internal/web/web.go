@@ -23,9 +23,15 @@ type Pages struct {
 	Grants      *grants.Service
 	Submissions *submissions.Store
 	Log         *slog.Logger
-	// TrySignIn and CountPasskeyPrompt refuse a request from an address that has tried too often.
-	TrySignIn          func(r *http.Request, step func() error) error
-	CountPasskeyPrompt func(*http.Request) error
+	Addresses   AddressLimits
+}
+
+// AddressLimits refuse a request from a network address that has tried too often.
+type AddressLimits interface {
+	TrySignIn(r *http.Request, step func() error) error
+	CountSignInForm(r *http.Request) error
+	CountPasskeyPrompt(r *http.Request) error
+	FlowDecided(r *http.Request) error
 }
 
 // Mount adds the sign-in and consent pages, and the files that all pages share.
