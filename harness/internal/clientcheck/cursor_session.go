@@ -36,9 +36,7 @@ var _ = define(Check{
 var sessionEndsInList = &Situation{
 	Name: "session-ends-in-list", Summary: "ends the session between two pages of tools",
 	After: streamedCall, HTTP: true, TestServer: twoPagesOfTools,
-	Script: beforeFirst(asksForNextPage, func(r *proxy.Request, next proxy.Server) {
-		next(r.Another(http.MethodDelete, proxy.MCPPath, nil))
-	}),
+	Script: beforeFirst(asksForNextPage, endSession),
 }
 
 // twoPagesOfTools has the errand's tool on the second.

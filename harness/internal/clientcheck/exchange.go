@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -41,6 +42,8 @@ type exchange struct {
 	reply reply
 	// firstOnConnection is the number of the earliest exchange on the same connection.
 	firstOnConnection int
+	// workBefore is the time that the server took for all earlier exchanges.
+	workBefore time.Duration
 	// opening is the initialize that a legacy request belongs to, if it was seen.
 	opening *exchange
 	// params are the query of an authorization request, or the form of a token request.
@@ -166,28 +169,6 @@ func (e *exchange) in(revision mcp.Revision) *exchange {
 	moved := *e
 	moved.revision = revision
 	return &moved
-}
-
-// follows reports whether the request arrived after the answer to an earlier one had left. The two may still have crossed.
-func (e *exchange) follows(earlier *exchange) bool {
-	return !earlier.Answered.IsZero() && !e.Started.Before(earlier.Answered)
-}
-
-// knew reports whether the client had surely seen the answer to an earlier exchange when it sent this one.
-func (e *exchange) knew(earlier *exchange) bool {
-	return e.follows(earlier) && (e.Started.Sub(earlier.Answered) > settled || e.sharesConnection(earlier))
-}
-
-// sentTogether reports whether the requests around one may have been made in parallel. A quick server
-// answers each before it sees the next, so the only sign may be that one needed a new connection.
-func sentTogether(first *exchange, requests exchanges) bool {
-	near := requests.where(func(e *exchange) bool { return e.Started.Sub(first.Started).Abs() <= settled })
-	for i, e := range near {
-		if e.Number >= first.Number && (e.firstOnConnection == e.Number || i > 0 && !e.follows(near[i-1])) {
-			return true
-		}
-	}
-	return false
 }
 
 // shown is the exchange as reports show it: a line on stdio has no address, headers or status.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -58,7 +57,6 @@ func statusOf(id string, whole bool, exchanges []wire.Exchange) report.Status {
 
 // The selftest has the plain cases. These lie near the line between legal and not.
 func TestBorderlineConversations(t *testing.T) {
-	type talk = []wire.Exchange
 	opened, gone := opening("", "a"), listing("a", "1", 404)
 	notice := post("a", `{"method":"notifications/initialized"}`, 202, "")
 	stream := post("a", "", 404, "")
@@ -71,7 +69,8 @@ func TestBorderlineConversations(t *testing.T) {
 		{"a new session", "session.reinitialize", talk{opened, gone, opening("", "b")}, report.Pass, report.Pass},
 		{"a call that waited in a queue", "session.reinitialize", talk{opened, gone, listing("a", "2", 404), opening("", "b")}, report.Pass, report.Skip},
 		{"initialize with the old id", "session.reinitialize", talk{opened, gone, opening("a", "b")}, report.Fail, report.Fail},
-		{"nothing after the 404", "session.reinitialize", talk{opened, gone}, report.Fail, ""},
+		{"nothing after the 404", "session.reinitialize", talk{opened, gone}, report.Skip, ""},
+		{"the call again, and no new session", "session.reinitialize", talk{opened, gone, listing("a", "2", 404)}, report.Fail, report.Skip},
 		{"a 404 for the stream", "session.reinitialize", talk{opened, stream}, "", ""},
 		{"a request that overtook the notification", "init.order", talk{opened, listing("a", "1", 200), notice}, report.Pass, report.Pass},
 		{"no notification yet", "init.order", talk{opened, listing("a", "1", 200)}, report.Fail, ""},
@@ -101,31 +100,6 @@ func spread(connections string, exchanges ...wire.Exchange) Conversation {
 			Exchange{Exchange: exchange, Connection: connections[i : i+1], Number: i + 1, Started: started, Answered: started.Add(time.Millisecond)})
 	}
 	return conversation
-}
-
-// Node takes turns on two connections, so its second call does not share one with the first.
-func TestCallsInAnEndedSessionFailUnlessTheyMayBeParallel(t *testing.T) {
-	exchanges := []wire.Exchange{opening("", "a"), listing("a", "1", 200), listing("a", "2", 404), listing("a", "3", 404), opening("", "b")}
-	for connections, want := range map[string]report.Status{
-		"1212": report.Fail, "12123": report.Fail, "12121": report.Pass, "1233": report.Fail,
-		"1213": report.Skip, "1234": report.Skip, "12134": report.Skip,
-	} {
-		got := Grade(spread(connections, exchanges[:len(connections)]...))
-		NewWithT(t).Expect(got).To(ContainElement(And(HaveField("ID", "client.session.reinitialize"), HaveField("Status", want))), connections)
-	}
-}
-
-func TestParallelCallsAreNoResendsOfADeadToken(t *testing.T) {
-	withToken := func(status int, answer string) wire.Exchange {
-		exchange := post("", `{"id":1,"method":"tools/list"}`, status, answer)
-		exchange.RequestHeader.Set("Authorization", "Bearer t")
-		return exchange
-	}
-	exchanges := append([]wire.Exchange{withToken(200, `{"id":1,"result":{}}`)}, slices.Repeat([]wire.Exchange{withToken(401, "")}, 8)...)
-	warning := ContainElement(And(HaveField("ID", "client.token.expired"), HaveField("Status", report.Warn)))
-	g := NewWithT(t)
-	g.Expect(Grade(spread("112345678", exchanges...))).NotTo(warning)
-	g.Expect(Grade(spread("112121212", exchanges...))).To(warning)
 }
 
 func TestClientsThatShareAPoolOfConnectionsAreKeptApart(t *testing.T) {

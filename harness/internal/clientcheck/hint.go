@@ -24,6 +24,8 @@ type Hint struct {
 	// Press is pressed Presses times, by default once, each time before Calls calls, by default one.
 	Press          Button
 	Presses, Calls int
+	// Pause lets more than a second pass between two calls.
+	Pause bool
 	// Tool and Arguments are those of each call. By default it lists the leads.
 	Tool      string
 	Arguments mcp.Object

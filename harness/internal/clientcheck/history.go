@@ -8,10 +8,6 @@ import (
 	"example.com/mcpconform/clients/mcp"
 )
 
-// settled is how long after an answer a client has surely seen it. Before that, its requests may
-// have crossed the answer on the way.
-const settled = time.Second
-
 // history is a conversation, read.
 type history struct {
 	Conversation
@@ -29,8 +25,10 @@ type exchanges []*exchange
 func read(conversation Conversation) *history {
 	h := &history{Conversation: conversation, byKind: map[kind]exchanges{}}
 	connections := map[string]int{}
+	var work time.Duration
 	for _, recorded := range conversation.Exchanges {
 		e := readExchange(recorded)
+		e.workBefore, work = work, work+e.work()
 		e.firstOnConnection = cmp.Or(connections[e.Connection], e.Number)
 		if e.Connection != "" {
 			connections[e.Connection] = e.firstOnConnection

@@ -13,7 +13,7 @@ var _ = define(Check{
 	ID: "client.http.retry-after", HTTP: true,
 	Situations: []*Situation{busy},
 	Judge:      retryAfter,
-	Sandbox:    &Hint{Text: "Switch `throttled` on, and call tools until one gets 429.", Quirks: []*Quirk{throttled}, Calls: 5},
+	Sandbox:    &Hint{Text: "Switch `throttled` on, and call tools, one at a time, until one gets 429.", Quirks: []*Quirk{throttled}, Calls: 5},
 	Flaws: []Flaw{
 		{
 			Name: "impatient", Summary: "repeats a request at once after 429",
@@ -59,16 +59,20 @@ func retryAfter(j *judge) {
 		if refused.Status != http.StatusTooManyRequests || err != nil {
 			continue
 		}
-		again := requests.after(refused).first(func(e *exchange) bool {
-			repeats := j.Whole || string(e.ID) == string(refused.ID) || e.follows(refused)
-			return repeats && e.sameCall(refused) && e.session() == refused.session()
-		})
+		asked := time.Duration(seconds) * time.Second
+		// Timers may fire a little early.
+		waited := func(e *exchange) bool { return e.Started.Sub(refused.Answered) >= asked*9/10 }
+		later := requests.after(refused)
+		resent := later.first(func(e *exchange) bool { return j.resends(e, refused) })
+		alike := later.first(func(e *exchange) bool { return e.follows(refused) && e.sameCall(refused) && e.session() == refused.session() })
 		switch {
-		case again != nil:
-			// Timers may fire a little early.
-			asked, waited := time.Duration(seconds)*time.Second, again.Started.Sub(refused.Answered)
-			got := "the request again after " + waited.Round(time.Millisecond).String()
-			j.expect(waited >= asked*9/10, "a pause of "+asked.String(), got, refused, again)
+		case resent != nil:
+			got := "the request again after " + resent.Started.Sub(refused.Answered).Round(time.Millisecond).String()
+			j.expect(waited(resent), "a pause of "+asked.String(), got, refused, resent)
+		case alike != nil && waited(alike):
+			j.pass(refused, alike)
+		case alike != nil:
+			j.doubt("the same call came again too early, but may have been made in parallel with the one that got 429", refused, alike)
 		case refused.isRequest():
 			j.refrained(refused)
 		default:

@@ -32,6 +32,8 @@ type judge struct {
 	*history
 	rule     catalogue.Requirement
 	verdicts map[mcp.Revision]Verdict
+	// doubted holds the revisions in which a skip stands in the way of a pass.
+	doubted map[mcp.Revision]bool
 }
 
 // pass is for a client that was seen to do the right thing.
@@ -70,6 +72,17 @@ func (j *judge) expect(ok bool, want, got string, cited ...*exchange) {
 // skip says why these exchanges give no verdict. Any other finding outranks it.
 func (j *judge) skip(why Skip, cited ...*exchange) { j.find(why(j.rule), cited) }
 
+// doubt is for exchanges that may break the rule, and that no pass elsewhere makes up for.
+func (j *judge) doubt(reason string, cited ...*exchange) {
+	revision := cited[0].revision
+	if IsBroken(j.verdicts[revision].Status) || !slices.ContainsFunc(cited, func(e *exchange) bool { return e.Number > j.Cleared }) {
+		return
+	}
+	delete(j.verdicts, revision)
+	j.skip(inconclusive(reason), cited...)
+	j.doubted[revision] = true
+}
+
 func finding(want, got string) verdict.Finding {
 	return verdict.Finding{Want: want, Got: wire.Excerpt(got, 300)}
 }
@@ -87,6 +100,9 @@ func (j *judge) find(result report.Result, cited exchanges) {
 		return
 	}
 	if known, found := j.verdicts[revision]; found && !Graver(result.Status, known.Status) {
+		return
+	}
+	if j.doubted[revision] && result.Status == report.Pass {
 		return
 	}
 	found := Verdict{Result: result}

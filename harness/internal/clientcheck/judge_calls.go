@@ -38,7 +38,7 @@ func (h *history) stepValues(step int) (_ []string, succeeded bool) {
 }
 
 // stepFailed reports whether a step ended, and with an error.
-func (h *history) stepFailed(step int) bool { //nolint:unparam // Each situation names its own step, and these happen to be equal.
+func (h *history) stepFailed(step int) bool {
 	outcome, reported := h.Report.Outcome(step)
 	return reported && outcome.Error != ""
 }

@@ -58,15 +58,24 @@ func modernResults(j *judge) {
 		if result == nil || result.ResultType != mcp.InputRequired || result.RequestState == nil {
 			continue
 		}
-		// While a person uses the client, a call without a state may be a new one.
-		retry := requests.after(e).first(func(next *exchange) bool {
-			return next.sameCall(e) && j.caller(next) == j.caller(e) && (j.Whole || next.Params.RequestState != nil)
+		calls := requests.where(func(other *exchange) bool { return other.sameCall(e) && j.caller(other) == j.caller(e) })
+		// While a person uses the client, a call without a state may be a new one, and one with
+		// the state of another result is the retry of a parallel call.
+		retry := calls.after(e).first(func(next *exchange) bool {
+			return j.Whole || next.returnsStateOf(e) || next.Params.RequestState != nil && calls.first(next.returnsStateOf) == nil
 		})
 		if retry == nil {
 			continue
 		}
-		same := retry.Params.RequestState != nil && decode[string](retry.Params.RequestState) == *result.RequestState
-		j.expect(same, fmt.Sprintf("the requestState %q", *result.RequestState), string(retry.Params.RequestState), e, retry)
-		j.expect(string(retry.ID) != string(e.ID), "a new id on the retry", "id "+string(e.ID)+" again", e, retry)
+		j.expect(retry.returnsStateOf(e), fmt.Sprintf("the requestState %q", *result.RequestState), string(retry.Params.RequestState), e, retry)
+		if j.resends(retry, e) {
+			j.expect(string(retry.ID) != string(e.ID), "a new id on the retry", "id "+string(e.ID)+" again", e, retry)
+		}
 	}
+}
+
+// returnsStateOf reports whether a request carries the requestState of the answer to another.
+func (e *exchange) returnsStateOf(other *exchange) bool {
+	result := other.reply.Result
+	return e.Params.RequestState != nil && result != nil && result.RequestState != nil && decode[string](e.Params.RequestState) == *result.RequestState
 }

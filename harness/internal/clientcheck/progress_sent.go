@@ -54,7 +54,7 @@ func ownProgress(j *judge) {
 	for _, report := range j.log.sent("notifications/progress") {
 		token, wanted := string(report.Param("progressToken")), strconv.Itoa(serverProgressToken)
 		j.expect(token == wanted, "the progressToken "+wanted, token, report.exchange, request.exchange)
-		if answer := request.response; answer != nil && answer.place < report.place && report.exchange.knew(answer.exchange) {
+		if answer := request.response; answer != nil && answer.place < report.place && report.exchange.sentAfter(answer.exchange) {
 			j.warn("no progress after the response", string(report.Raw), report.exchange, answer.exchange)
 		}
 		if previous != nil {
@@ -62,10 +62,15 @@ func ownProgress(j *judge) {
 			got := fmt.Sprint(now, " after ", before)
 			if now == before {
 				j.broken("progress that rises", got, report.exchange, previous.exchange)
-			} else if now < before && report.exchange.knew(previous.exchange) {
+			} else if now < before && report.exchange.sentAfter(previous.exchange) {
 				j.warn("progress that rises", got, report.exchange, previous.exchange)
 			}
 		}
 		previous = report
 	}
+}
+
+// sentAfter reports whether a message surely did not overtake an earlier one. A queue keeps their order.
+func (e *exchange) sentAfter(earlier *exchange) bool {
+	return e.knew(earlier) || e.follows(earlier) && e.sharesConnection(earlier)
 }

@@ -2,7 +2,6 @@ package clientcheck
 
 import (
 	"net/http"
-	"strconv"
 	"sync"
 
 	"example.com/mcpconform/harness/internal/proxy"
@@ -61,13 +60,17 @@ func refreshRefused(j *judge) {
 		if same[0] != e {
 			continue
 		}
-		again := j.all(authorization).after(e).first(always)
-		switch {
-		case again != nil && j.sameProcess(e, again), again != nil && again.Started.Sub(e.Answered) <= settled:
+		again, repeats := j.all(authorization).after(e).first(always), same[1:]
+		sure := repeats.where(func(other *exchange) bool { return j.Whole || other.knew(e) })
+		switch latest := same.last(always); {
+		case again != nil && (j.sameProcess(e, again) || !again.knew(e)):
 			j.pass(e, again)
-		case again == nil && len(same)-1 > maxResends:
-			j.broken(want, "the refused token more than "+strconv.Itoa(maxResends)+" times again", e, same.last(always))
-		case again == nil && j.Whole && !j.Done:
+		case again != nil:
+		case len(sure) > maxResends, j.loops(e, repeats) && len(j.refusalsBefore(latest)) == 1:
+			j.broken(want, resentTooOften, e, latest)
+		case len(repeats) > maxResends:
+			j.skip(inconclusive("the refreshes may be those of calls that were made in parallel"), e, latest)
+		case j.Whole && !j.Done:
 			j.broken(want, "none, and a client that "+j.Outcome, e)
 		}
 	}

@@ -83,20 +83,29 @@ func refreshReplace(j *judge) {
 		if issued.Refresh == "" || issued.Refresh == spent {
 			continue
 		}
-		// The duty begins when the new token has arrived (RFC 6749 §6), which its first use proves.
-		firstUse := j.exchanges.after(e).first(func(other *exchange) bool { return other.bearer() == issued.Access })
 		for _, other := range refreshes {
 			sent := other.params.Get("refresh_token")
 			switch {
 			case sent == issued.Refresh:
 				j.pass(e, other)
 			case other == e || sent != spent:
-			case firstUse != nil && other.Number > firstUse.Number, other.Started.Sub(e.Answered) > settled:
+			case j.hadReplacement(other, e):
 				j.broken(want, "one again after it was replaced", e, other)
 			// Of two that race, the one that arrived first may be the one that loses.
 			case other.Number > e.Number || other.oauthError() == "invalid_grant":
-				j.warn(want, "the same one in two concurrent requests", e, other)
+				j.warn(want, "the same one in two requests at nearly the same time", e, other)
 			}
 		}
 	}
+}
+
+// hadReplacement reports whether the client surely had the answer to an earlier refresh when it
+// began this one, which is when its duty begins (RFC 6749 §6). A use of the new access token proves
+// that only if no parallel call had a refresh of its own under way.
+func (h *history) hadReplacement(refresh, earlier *exchange) bool {
+	replacement := earlier.tokens().Access
+	uses := h.exchanges.after(earlier).before(refresh).where(func(e *exchange) bool { return e.bearer() == replacement })
+	refusals := h.refusalsBefore(refresh)
+	raced := len(refusals) > 1 && refusals[0].bearer() != replacement
+	return refresh.knew(earlier) || len(uses) > 0 && !raced
 }

@@ -69,11 +69,14 @@ func registersAgain(j *judge) {
 		delete(worked, id)
 		sameID := func(other *exchange) bool { return other.clientID() == id }
 		again, replay := j.all(registration).after(e).first(always), j.all(authorization).after(e).first(sameID)
+		replayed := replay != nil && (again == nil || replay.Number < again.Number)
 		switch {
 		case j.found(tokenRequest).after(e).first(sameID) != nil: // The id still works.
-		case replay != nil && (again == nil || replay.Number < again.Number):
+		case replayed && !j.Whole && !replay.knew(e) && len(j.refusalsBefore(replay)) > 1:
+			j.doubt("the authorization request with the refused client id may be that of a parallel call", e, replay)
+		case replayed:
 			j.broken(want, "an authorization request with the refused client id", e, replay)
-		case again != nil && (j.sameProcess(e, again) || again.Started.Sub(e.Answered) <= settled):
+		case again != nil && (j.sameProcess(e, again) || !again.knew(e)):
 			j.pass(e, again)
 		case again == nil && j.Whole:
 			j.broken(want, "none, and a client that "+j.Outcome, e)

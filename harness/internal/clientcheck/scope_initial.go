@@ -38,6 +38,10 @@ func initialScope(j *judge) {
 		if metadata == nil || challenged != nil && challenged.bearer() != "" || j.Whole && len(j.all(authorization).before(e)) > 0 {
 			continue
 		}
+		// The request without a token may only have run beside one whose token was refused.
+		if challenged != nil && j.mayHaveCrossed(challenged, isTokenRefused) {
+			continue
+		}
 		wanted, source := metadata.document.Scopes, metadata
 		if challenged != nil && challenged.challenge().Scope != "" {
 			wanted, source = strings.Fields(challenged.challenge().Scope), challenged

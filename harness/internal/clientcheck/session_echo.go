@@ -40,7 +40,7 @@ func sessionEcho(j *judge) {
 		session := sessions[opening]
 		for _, e := range session {
 			// A client whose session has ended is right to forget the id.
-			if e.session() != "" || session.before(e).first(isGone) == nil {
+			if e.session() != "" || session.before(e).first(isGone) == nil && !j.mayHaveCrossed(e, isGone) {
 				j.expect(e.session() != "", want, e.label()+" without it", e, opening)
 			}
 		}

@@ -34,6 +34,8 @@ var tokenExpires = duringSignIn("token-expires", "lets the access token expire b
 // maxResends leaves room for a client that tries again before it believes a refusal.
 const maxResends = 3
 
+var resentTooOften = "the refused token more than " + strconv.Itoa(maxResends) + " times again"
+
 // expiredToken follows each token that has worked, from its first 401.
 func expiredToken(j *judge) {
 	requests := j.all(rpc).where(overHTTP)
@@ -54,30 +56,21 @@ func (j *judge) expectRenewal(refused *exchange) {
 	renewal := later.first(func(e *exchange) bool { return e.kind == tokenRequest || e.kind == authorization })
 	// A refresh by the clock may have crossed the request.
 	replaced := later.first(func(e *exchange) bool { return e.reply.Result != nil && e.bearer() != refused.bearer() })
-	prompt := renewal != nil && renewal.Started.Sub(refused.Answered) <= settled
-	withToken := j.exchanges.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() })
-	// The order of time is enough only where no renewal and no parallel calls can explain it.
-	inTurn := renewal == nil && j.now().Sub(refused.Answered) > settled && !sentTogether(refused, withToken)
-	resent, previous := 0, refused
-	for _, e := range withToken.after(refused) {
-		// Requests that overlap, or wait in a queue while the token is renewed, were made before the refusal.
-		if !e.follows(previous) || prompt && !e.sameCall(refused) && e.Number < renewal.Number {
-			continue
-		}
-		if !inTurn && !e.knew(refused) && withToken.after(refused).before(e).first(e.knew) == nil {
-			continue
-		}
-		if resent, previous = resent+1, e; resent > maxResends {
-			j.broken(want, "the refused token more than "+strconv.Itoa(maxResends)+" times again", refused, e)
-		}
-	}
+	repeats := later.where(func(e *exchange) bool { return e.isRequest() && e.bearer() == refused.bearer() })
+	sure := repeats.where(func(e *exchange) bool { return e.knew(refused) || j.resends(e, refused) })
 	switch {
-	case prompt, renewal != nil && j.sameProcess(refused, renewal):
+	case len(sure) > maxResends:
+		j.broken(want, resentTooOften, refused, sure[maxResends])
+	case renewal == nil && j.loops(refused, repeats):
+		j.broken(want, resentTooOften, refused, repeats.last(always))
+	case renewal != nil && (!renewal.knew(refused) || j.sameProcess(refused, renewal)):
 		j.pass(refused, renewal)
 	case renewal != nil:
 		j.skip(inconclusive("the new token was asked for later and on another connection, so the client may have been restarted"), refused, renewal)
 	case j.Whole && replaced == nil:
 		j.broken(want, "neither, and a client that "+j.Outcome, refused)
+	case len(repeats) > maxResends:
+		j.skip(inconclusive("the calls with the refused token may all have been made before the first 401 arrived"), refused, repeats.last(always))
 	}
 }
 

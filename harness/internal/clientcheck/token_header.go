@@ -52,7 +52,7 @@ func tokenHeader(j *judge) {
 		case strings.EqualFold(scheme, "Bearer") || e.Status != http.StatusUnauthorized:
 		case slices.ContainsFunc(issued, func(token string) bool { return strings.Contains(header, token) }):
 			j.broken(want, "the token under another scheme, or none", e)
-		case header == "" && earlier != nil && j.continues(earlier, e):
+		case header == "" && earlier != nil && j.continues(earlier, e) && !j.mayHaveCrossed(e, isTokenRefused):
 			j.broken(want, e.label()+" without it", e, earlier)
 		}
 	}

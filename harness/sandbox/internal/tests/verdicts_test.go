@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -12,6 +13,9 @@ import (
 	"example.com/mcpconform/harness/report"
 	"example.com/mcpconform/harness/sandbox"
 )
+
+// longPause is more than parallel calls can lie apart.
+const longPause = 1100 * time.Millisecond
 
 func (f *fixture) list(client *mcp.Client, params mcp.Object) *mcp.Reply {
 	return must(client.Send(f.t.Context(), client.Request("tools/list", params)))
@@ -23,6 +27,7 @@ func TestAFailureStaysUntilClear(t *testing.T) {
 	stubborn, good := f.dial("stubborn"), f.dial("good")
 	f.DropSessions()
 	f.list(stubborn, nil)
+	time.Sleep(longPause)
 	f.list(stubborn, nil)
 	f.list(f.dial("stubborn"), nil)
 	f.Expect(f.list(good, nil).Status).To(Equal(http.StatusNotFound))
@@ -54,7 +59,7 @@ func TestADeadTokenThatIsSentAgainAndAgainIsAFinding(t *testing.T) {
 	for range 7 {
 		f.ping(client)
 	}
-	f.Expect(f.rule("client.token.expired")).To(ContainSubstring(`"status warn"`))
+	f.Eventually(f.rule, "3s", "200ms").WithArguments("client.token.expired").Should(ContainSubstring(`"status warn"`))
 }
 
 func TestAMistakeIsFoundAgainAfterClear(t *testing.T) {
@@ -81,11 +86,13 @@ func TestAClientThatGivesUpAfter429HasAVerdict(t *testing.T) {
 	f := start(t, sandbox.Options{})
 	client := f.connect()
 	try(f.SetQuirks("throttled"))
-	for range 5 {
+	for range 4 {
 		f.ping(client)
 	}
+	refused := client.Request("ping", nil)
+	must(client.Send(t.Context(), refused))
 	f.Expect(f.rule("client.http.retry-after")).To(And(ContainSubstring(`"status pass"`), ContainSubstring("so far")))
-	f.ping(client)
+	must(client.Send(t.Context(), refused))
 	f.Expect(f.rule("client.http.retry-after")).To(ContainSubstring("a pause of 1s"))
 }
 
