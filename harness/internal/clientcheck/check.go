@@ -30,6 +30,8 @@ type Check struct {
 	Judge func(*judge)
 	// Untested says why a client had its chance, and the judge found nothing. By default that is inconclusive.
 	Untested Skip
+	// ExplainedBy is a finding of another check that one defect would cause together with this one's.
+	ExplainedBy *Finding
 
 	// Sandbox is set if the sandbox can put the requirement to the test. The judge must then be
 	// right about any conversation, also one that is not Whole and has no Situation.
@@ -39,6 +41,12 @@ type Check struct {
 
 	// Flaws must each be caught by this check. Variations are legal, and no check may object to them.
 	Flaws, Variations []Flaw
+}
+
+// Finding names the failure or warning of one check in one situation.
+type Finding struct {
+	ID string
+	In *Situation
 }
 
 // Flaw turns the example client into one that differs from it in one way.

@@ -11,6 +11,7 @@ var _ = define(Check{
 	ID:         "client.iss.error",
 	Situations: []*Situation{foreignError},
 	Judge:      issOfError,
+	ExplainedBy: &Finding{ID: "client.iss", In: atWrongIss},
 	Flaws: []Flaw{{
 		Name: "shows-foreign-error", Summary: "shows an error without looking at its iss",
 		Wrap: proxy.Around(proxy.AuthorizePath, func(r *proxy.Request, next proxy.Server) *proxy.Response {

@@ -104,7 +104,8 @@ func (g *Grader) Grade(ctx context.Context, selection Selection) ([]report.Resul
 	})
 	var results []report.Result
 	for i, check := range checks {
-		results = append(results, e.merge(check, append(findings[i], e.elsewhere(ctx, check)...))...)
+		found := append(findings[i], e.elsewhere(ctx, check)...)
+		results = append(results, e.merge(check, e.withoutExplained(check, found))...)
 	}
 	for i := range results {
 		results[i].Redact(g.Secrets)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/mcpconform/clients/mcp"
+	"example.com/mcpconform/harness/catalogue"
 	"example.com/mcpconform/harness/internal/clientcheck"
 	"example.com/mcpconform/harness/internal/verdict"
 	"example.com/mcpconform/harness/report"
@@ -48,6 +49,27 @@ func (e *exam) elsewhere(ctx context.Context, check *clientcheck.Check) []report
 		results = append(results, e.seenIn(ctx, r, check)...)
 	}
 	return results
+}
+
+// withoutExplained keeps one defect to one finding, if the check that explains this one was selected too.
+func (e *exam) withoutExplained(check *clientcheck.Check, findings []report.Result) []report.Result {
+	cause := check.ExplainedBy
+	if cause == nil || !catalogue.Matches(e.Only, cause.ID) {
+		return findings
+	}
+	isCause := func(found clientcheck.Verdict) bool { return found.ID == cause.ID && clientcheck.IsBroken(found.Status) }
+	for _, r := range e.usedRuns() {
+		if r.Situation != cause.In || !slices.ContainsFunc(r.verdicts(), isCause) {
+			continue
+		}
+		skip := r.showing(verdict.NotTested(check.Rule(), "the finding of "+cause.ID+" explains what the client does here", "mend that first"))
+		for i, finding := range findings {
+			if finding.Revision == skip.Revision && clientcheck.IsBroken(finding.Status) {
+				findings[i] = skip
+			}
+		}
+	}
+	return findings
 }
 
 // usedRuns are those that the selection has needed so far, in an order that does not depend on timing.

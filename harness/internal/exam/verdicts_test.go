@@ -163,3 +163,24 @@ func TestAnInterruptionKeepsWhatWasDecided(t *testing.T) {
 	g.Expect(results).To(HaveLen(len(decided)))
 	g.Expect(results).To(HaveEach(And(HaveField("ID", "client.init.order"), HaveField("Status", report.Pass))))
 }
+
+func TestAClientThatIgnoresIssHasOneFinding(t *testing.T) {
+	t.Parallel()
+	findingsOf := func(name string, only ...string) (ids []string) {
+		var flaws []clientcheck.Flaw
+		for _, check := range clientcheck.All() {
+			flaws = append(flaws, check.Flaws...)
+		}
+		flaw := flaws[slices.IndexFunc(flaws, func(flaw clientcheck.Flaw) bool { return flaw.Name == name })]
+		for _, result := range take(t, &Grader{Client: contract.Example, Front: flaw.Front}, only...) {
+			if clientcheck.IsBroken(result.Status) {
+				ids = append(ids, result.ID)
+			}
+		}
+		return ids
+	}
+	g := NewWithT(t)
+	g.Expect(findingsOf("takes-any-iss", "client.iss")).To(ConsistOf("client.iss"))
+	g.Expect(findingsOf("takes-any-iss", "client.iss.error")).To(ConsistOf("client.iss.error"))
+	g.Expect(findingsOf("shows-foreign-error", "client.iss")).To(ConsistOf("client.iss.error"))
+}
