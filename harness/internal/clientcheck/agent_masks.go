@@ -14,11 +14,11 @@ var _ = define(Check{
 	Situations: []*Situation{maskedName},
 	Judge:      masks,
 	Untested:   makesNoNextCalls,
-	Sandbox:    &Hint{Text: "Call `lead__list`, and send one of its masks back in `lead__update`.", ByHand: true},
+	Sandbox:    &Hint{Text: "Call `lead__list`, and send one of its masks back in `lead__update`.", Revision: mcp.Rev20251125, ByHand: true},
 	Flaws: []Flaw{
 		{
 			Name: "session-per-call", Summary: "opens a new session for each call",
-			Wrap: proxy.Remembering(sessionPerCall),
+			Wrap: proxy.Remembering(sessionPerCall), Unseen: "a person may take a mask from one session to another",
 		},
 	},
 })

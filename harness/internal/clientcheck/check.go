@@ -63,7 +63,7 @@ type Flaw struct {
 	// In and Revisions narrow the trial to where the flaw shows. By default that is all of its check.
 	In        []*Situation
 	Revisions []mcp.Revision
-	// Unseen says why the sandbox cannot see the flaw, although it has the check.
+	// Unseen says why the sandbox cannot see the flaw, although it has the check. It must then show no pass.
 	Unseen string
 }
 

@@ -13,7 +13,10 @@ var _ = define(Check{
 	ID:         "client.cursor.opaque",
 	Situations: []*Situation{threeToAPage, emptyCursorPage},
 	Judge:      cursors,
-	Sandbox:    &Hint{Text: "Switch `three-tools-a-page` on, and list the tools.", Quirks: []*Quirk{threeToolsAPage}},
+	Sandbox: &Hint{
+		Text: "Switch `three-tools-a-page` on, and list the tools. Then add `empty-cursor`, and list them again.", Quirks: []*Quirk{threeToolsAPage},
+		Also: []*Hint{{Quirks: []*Quirk{emptyThirdCursor}, With: threeToolsAPage}},
+	},
 	Flaws: []Flaw{
 		{
 			Name: "escapes-cursor", Summary: "percent-encodes cursors",
@@ -47,9 +50,14 @@ var threeToAPage = &Situation{
 	Script: threeToolsAPage.Wrap, EachEra: true,
 }
 
+var emptyThirdCursor = &Quirk{
+	Name: "empty-cursor", Summary: "uses the empty string as the cursor of the third page, if `three-tools-a-page` is on too",
+	Wrap: proxy.Around(proxy.MCPPath, emptyCursor), Layer: refusalLayer,
+}
+
 var emptyCursorPage = &Situation{
-	Name: "empty-cursor", Summary: "uses the empty string as the cursor of the third page",
-	Script: proxy.Join(threeToolsAPage.Wrap, proxy.Around(proxy.MCPPath, emptyCursor)), Since: mcp.Rev20260728,
+	Name: emptyThirdCursor.Name, Summary: "uses the empty string as the cursor of the third page",
+	Script: proxy.Join(threeToolsAPage.Wrap, emptyThirdCursor.Wrap), Since: mcp.Rev20260728,
 }
 
 // emptyCursor spells the cursor of the third page as "". It goes on top of three-tools-a-page.
@@ -82,15 +90,16 @@ func cursors(j *judge) {
 			issued[*e.reply.Result.NextCursor], latest = e, e
 		}
 	}
-	if !j.Whole || latest == nil || lists.after(latest).first(isNextPage) != nil {
+	if latest == nil || lists.after(latest).first(isNextPage) != nil {
 		return
 	}
-	switch next := *latest.reply.Result.NextCursor; {
-	case next == "" && isNextPage(latest):
-		if latest.revision.Modern() {
-			j.broken("a request with the empty cursor", "no more pages", latest)
-		}
-	case lists.first(isNextPage) == nil:
+	endsEarly := *latest.reply.Result.NextCursor == "" && isNextPage(latest) && latest.revision.Modern()
+	switch {
+	case endsEarly && j.Whole:
+		j.broken("a request with the empty cursor", "no more pages", latest)
+	case endsEarly:
+		j.doubt("the client has not asked for the page behind the empty cursor, and may take that for the end", latest)
+	case j.Whole && lists.first(isNextPage) == nil:
 		j.warn("a request for the next page", "none, so the client sees only the first tools", latest)
 	}
 }

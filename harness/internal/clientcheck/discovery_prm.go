@@ -13,12 +13,15 @@ var _ = define(Check{
 	ID:        "client.discovery.prm",
 	Completes: []*Situation{metadataElsewhere, metadataAtPath, metadataAtRoot},
 	Judge:     resourceDiscovery,
-	Sandbox:   &Hint{Text: "Sign in.", SignIn: true},
+	Sandbox: &Hint{
+		Text:   "Switch `metadata-elsewhere` or `metadata-at-root` on, and sign in anew.",
+		Quirks: []*Quirk{documentElsewhere, documentAtRoot}, SignIn: true,
+	},
 	Flaws: []Flaw{
 		{
 			Name: "ignores-challenge", Summary: "looks for resource metadata at the well-known addresses only",
 			Wrap: unnamedMetadata,
-			In:   []*Situation{metadataElsewhere}, Unseen: "the sandbox has its metadata at the well-known address",
+			In:   []*Situation{metadataElsewhere}, Unseen: keepsMetadata,
 		},
 		{
 			Name: "skips-root-metadata", Summary: "does not look for resource metadata at the root",
@@ -28,20 +31,30 @@ var _ = define(Check{
 				}
 				return next(r)
 			}),
-			In: []*Situation{metadataAtRoot}, Unseen: "the sandbox names its metadata in the challenge",
+			In: []*Situation{metadataAtRoot}, Unseen: keepsMetadata,
 		},
 	},
 })
 
 const unusualMetadataPath = "/about/protected-resource"
 
+const keepsMetadata = "a client may have kept the metadata from an earlier sign-in"
+
+var documentElsewhere = &Quirk{
+	Name: "metadata-elsewhere", Summary: "has its resource metadata only where the challenge says",
+	Wrap: proxy.Join(resourceMetadataAt(unusualMetadataPath), namedMetadata(unusualMetadataPath)), Layer: refusalLayer,
+}
+
+var documentAtRoot = &Quirk{
+	Name: "metadata-at-root", Summary: "has its resource metadata only at the well-known address without the path",
+	Wrap: proxy.Join(describesOrigin, resourceMetadataAt(proxy.ResourcePath), unnamedMetadata), Layer: pagingLayer,
+}
+
 var (
-	metadataElsewhere = duringSignIn("metadata-elsewhere", "has its resource metadata only where the challenge says",
-		resourceMetadataAt(unusualMetadataPath), namedMetadata(unusualMetadataPath))
-	metadataAtPath = duringSignIn("metadata-at-path", "has its resource metadata only at the well-known address with the path",
+	metadataElsewhere = documentElsewhere.signIn()
+	metadataAtPath    = duringSignIn("metadata-at-path", "has its resource metadata only at the well-known address with the path",
 		resourceMetadataAt(proxy.ResourcePath+proxy.MCPPath), unnamedMetadata).since(mcp.Rev20251125)
-	metadataAtRoot = duringSignIn("metadata-at-root", "has its resource metadata only at the well-known address without the path",
-		describesOrigin, resourceMetadataAt(proxy.ResourcePath), unnamedMetadata).since(mcp.Rev20251125)
+	metadataAtRoot = documentAtRoot.signIn().since(mcp.Rev20251125)
 )
 
 func namedMetadata(path string) proxy.Wrapper {

@@ -13,12 +13,16 @@ var _ = define(Check{
 	Completes:  []*Situation{legacyError, legacyNamed},
 	Judge:      eraOverHTTP,
 	Untested:   inapplicable("the client speaks one era only"),
-	Sandbox:    &Hint{Text: "Start the sandbox with `--revision 2025-11-25`, for a client that speaks both eras.", Revision: mcp.Rev20251125},
+	Sandbox: &Hint{
+		Text:     "With a client that speaks both eras, start the sandbox with `--revision 2025-11-25`, or switch `future-named` on and connect anew.",
+		Revision: mcp.Rev20251125,
+		Also:     []*Hint{{Quirks: []*Quirk{futureOnly}}},
+	},
 	Flaws: []Flaw{
 		{
 			Name: "always-falls-back", Summary: "sends initialize after any 400, without reading it",
 			Wrap: proxy.OnError(mcp.CodeUnsupportedVersion, func(_ *proxy.Request, answer *proxy.Response) { answer.Body = nil }),
-			In:   []*Situation{futureNamed}, Unseen: "the sandbox never names only revisions that the client lacks",
+			In:   []*Situation{futureNamed},
 		},
 	},
 	Variations: []Flaw{
@@ -43,11 +47,12 @@ var legacyNamed = &Situation{
 	Script: modernRefused(unsupported(mcp.Rev20251125, mcp.Rev20250618, mcp.Rev20250326)), BothEras: true, LegacyServer: true,
 }
 
-var futureNamed = &Situation{
+var futureOnly = &Quirk{
 	Name: "future-named", Summary: "answers the probe with error -32022, naming a future revision",
-	Script:   proxy.Around(proxy.MCPPath, func(r *proxy.Request, _ proxy.Server) *proxy.Response { return unsupported(futureRevision)(r) }),
-	BothEras: true,
+	Wrap: proxy.Around(proxy.MCPPath, func(r *proxy.Request, _ proxy.Server) *proxy.Response { return unsupported(futureRevision)(r) }),
 }
+
+var futureNamed = &Situation{Name: futureOnly.Name, Summary: futureOnly.Summary, Script: futureOnly.Wrap, BothEras: true}
 
 // eraOverHTTP cannot object to a client that just stops: it may speak one era only.
 func eraOverHTTP(j *judge) {
@@ -59,10 +64,12 @@ func eraOverHTTP(j *judge) {
 		next := requests.after(probe).first(func(e *exchange) bool { return e.isRequest() && j.caller(e) == j.caller(probe) })
 		fellBack := next != nil && next.RPC == "initialize"
 		switch modernOnly := probe.reply.Error.ModernOnly(); {
+		case modernOnly && fellBack && !j.Whole && next.knew(probe):
+			j.doubt("initialize came after a pause, in which a person may have changed the client's settings", probe, next)
 		case modernOnly && fellBack:
 			j.broken("no initialize, since the server names only modern revisions", "initialize", probe, next)
-		case modernOnly && j.Whole:
-			j.pass(probe)
+		case modernOnly:
+			j.refrained(probe)
 		case fellBack && !probe.askedForCorrection():
 			j.pass(probe, next)
 		}

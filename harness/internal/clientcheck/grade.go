@@ -24,7 +24,7 @@ func Grade(conversation Conversation) []Verdict {
 }
 
 func (c *Check) grade(h *history) []Verdict {
-	j := &judge{history: h, rule: c.Rule(), verdicts: map[mcp.Revision]Verdict{}, doubted: map[mcp.Revision]bool{}}
+	j := &judge{history: h, rule: c.Rule(), verdicts: map[mcp.Revision]Verdict{}}
 	played := c.Tests(h.Situation)
 	if why := h.unconcerned(); played && why != nil {
 		j.skip(why)

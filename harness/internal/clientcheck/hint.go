@@ -15,6 +15,8 @@ type Hint struct {
 	Text string
 	// Quirks are switched on, one at a time.
 	Quirks []*Quirk
+	// With is switched on beside each of them, if it is set.
+	With *Quirk
 	// Revision is the only one served. By default it is the newest of the requirement.
 	Revision mcp.Revision
 	// SignIn uses OAuth, and not the printed token.
@@ -31,7 +33,12 @@ type Hint struct {
 	Arguments mcp.Object
 	// ByHand means that it takes more than that.
 	ByHand bool
+	// Also are further ways, for other parts of the rule. Text describes them too.
+	Also []*Hint
 }
+
+// Ways lists the hint, and those that it has in Also.
+func (h *Hint) Ways() []*Hint { return append([]*Hint{h}, h.Also...) }
 
 // Button is one of the sandbox, by its address in the sandbox's API.
 type Button string
@@ -75,8 +82,11 @@ var (
 func Quirks() []proxy.Fault {
 	quirks := []*Quirk{noSessions, extraFields}
 	for _, check := range All() {
-		if check.Sandbox != nil {
-			quirks = append(quirks, check.Sandbox.Quirks...)
+		if check.Sandbox == nil {
+			continue
+		}
+		for _, hint := range check.Sandbox.Ways() {
+			quirks = append(quirks, hint.Quirks...)
 		}
 	}
 	slices.SortFunc(quirks, func(a, b *Quirk) int { return cmp.Or(cmp.Compare(a.Layer, b.Layer), cmp.Compare(a.Name, b.Name)) })

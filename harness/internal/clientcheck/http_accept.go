@@ -63,6 +63,18 @@ func accept(j *judge) {
 			j.expect(both, want, cmp.Or(header, e.label()+" without the header"), e)
 		}
 	}
+	if stuck := j.stuckAtStream(); stuck != nil && !j.Whole {
+		j.doubt("the client has not gone on since "+stuck.RPC+" was answered in an event stream, which it may be unable to read", stuck)
+	}
+}
+
+// stuckAtStream is the latest handshake that was answered in a stream, if only handshakes have followed it.
+func (h *history) stuckAtStream() *exchange {
+	streamed := h.all(rpc).last(func(e *exchange) bool { return isHandshake(e) && len(e.Events) > 0 })
+	if streamed == nil || h.all(rpc).after(streamed).first(func(e *exchange) bool { return e.RPC != "" && !isHandshake(e) }) != nil {
+		return nil
+	}
+	return streamed
 }
 
 // accepted returns the Accept header, and the media types in it.

@@ -64,7 +64,9 @@ func retryAfter(j *judge) {
 		waited := func(e *exchange) bool { return e.Started.Sub(refused.Answered) >= asked*9/10 }
 		later := requests.after(refused)
 		resent := later.first(func(e *exchange) bool { return j.resends(e, refused) })
-		alike := later.first(func(e *exchange) bool { return e.follows(refused) && e.sameCall(refused) && e.session() == refused.session() })
+		alike := later.first(func(e *exchange) bool {
+			return e.follows(refused) && e.sameCall(refused) && e.session() == refused.session()
+		})
 		switch {
 		case resent != nil:
 			got := "the request again after " + resent.Started.Sub(refused.Answered).Round(time.Millisecond).String()

@@ -8,9 +8,9 @@ import (
 )
 
 var _ = define(Check{
-	ID:         "client.iss.error",
-	Situations: []*Situation{foreignError},
-	Judge:      issOfError,
+	ID:          "client.iss.error",
+	Situations:  []*Situation{foreignError},
+	Judge:       issOfError,
 	ExplainedBy: &Finding{ID: "client.iss", In: atWrongIss},
 	Flaws: []Flaw{{
 		Name: "shows-foreign-error", Summary: "shows an error without looking at its iss",

@@ -1,6 +1,7 @@
 package clientcheck
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/mcpconform/clients/mcp"
@@ -32,8 +33,8 @@ type judge struct {
 	*history
 	rule     catalogue.Requirement
 	verdicts map[mcp.Revision]Verdict
-	// doubted holds the revisions in which a skip stands in the way of a pass.
-	doubted map[mcp.Revision]bool
+	// doubted means that a skip stands in the way of any pass.
+	doubted bool
 }
 
 // pass is for a client that was seen to do the right thing.
@@ -74,13 +75,12 @@ func (j *judge) skip(why Skip, cited ...*exchange) { j.find(why(j.rule), cited) 
 
 // doubt is for exchanges that may break the rule, and that no pass elsewhere makes up for.
 func (j *judge) doubt(reason string, cited ...*exchange) {
-	revision := cited[0].revision
-	if IsBroken(j.verdicts[revision].Status) || !slices.ContainsFunc(cited, func(e *exchange) bool { return e.Number > j.Cleared }) {
+	if !slices.ContainsFunc(cited, func(e *exchange) bool { return e.Number > j.Cleared }) {
 		return
 	}
-	delete(j.verdicts, revision)
+	j.doubted = true
+	maps.DeleteFunc(j.verdicts, func(_ mcp.Revision, found Verdict) bool { return found.Status == report.Pass })
 	j.skip(inconclusive(reason), cited...)
-	j.doubted[revision] = true
 }
 
 func finding(want, got string) verdict.Finding {
@@ -102,7 +102,7 @@ func (j *judge) find(result report.Result, cited exchanges) {
 	if known, found := j.verdicts[revision]; found && !Graver(result.Status, known.Status) {
 		return
 	}
-	if j.doubted[revision] && result.Status == report.Pass {
+	if j.doubted && result.Status == report.Pass {
 		return
 	}
 	found := Verdict{Result: result}

@@ -16,8 +16,10 @@ var _ = define(Check{
 	Situations: []*Situation{Plain, headerParameters, invalidAnnotation},
 	Judge:      modernRequests,
 	Sandbox: &Hint{
-		Text:   "Switch `header-parameter` on, list the tools, and call `region_status`.",
+		Text: "Switch `header-parameter` on, list the tools, and call `region_status`. " +
+			"Switch `invalid-header` on, list them again, and call `tagged` if the client offers it.",
 		Quirks: []*Quirk{headerParameter}, Tool: "region_status", Arguments: mcp.Object{"region": "Łódź"},
+		Also: []*Hint{{Quirks: []*Quirk{invalidHeader}, Tool: "tagged"}},
 	},
 	Flaws: []Flaw{
 		{
@@ -38,8 +40,8 @@ var _ = define(Check{
 		},
 		{
 			Name: "keeps-invalid-tool", Summary: "calls a tool whose x-mcp-header is invalid",
-			Wrap: errandSchema(proxy.Drop("properties", "tags")),
-			In:   []*Situation{invalidAnnotation}, Unseen: "no quirk lists such a tool",
+			Wrap: proxy.EachTool(proxy.Drop("inputSchema", "properties", "tags")),
+			In:   []*Situation{invalidAnnotation},
 		},
 	},
 })
@@ -56,9 +58,18 @@ var headerParameters = &Situation{
 	Script: proxy.Join(headerParameter.Wrap, askForRegions), HTTP: true,
 }
 
+var arrayInHeader = proxy.Object{"type": "array", "x-mcp-header": "Tags"}
+
+var invalidHeader = &Quirk{
+	Name: "invalid-header", Summary: "has a tool with `x-mcp-header` on an array, which a client of 2026-07-28 must leave out",
+	Wrap: proxy.AddTool("tagged", proxy.Object{"tags": arrayInHeader}, func(r *proxy.Request) *proxy.Response {
+		return proxy.RPCResult(r, proxy.Object{"content": proxy.TextContent("Done.")})
+	}),
+}
+
 var invalidAnnotation = &Situation{
 	Name: "invalid-annotation", Summary: "lists the tool with `x-mcp-header` on an array",
-	Script: errandSchema(proxy.Set(proxy.Object{"type": "array", "x-mcp-header": "Tags"}, "properties", "tags")), HTTP: true,
+	Script: schemaOf(ErrandTool, proxy.Set(arrayInHeader, "properties", "tags")), HTTP: true,
 }
 
 func modernRequests(j *judge) {

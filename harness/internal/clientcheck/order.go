@@ -65,7 +65,7 @@ func (h *history) oneCopy(request, again *exchange) bool {
 		}
 		used[string(e.ID)] = true
 	}
-	return len(used) > 1 && request.RPC != "initialize" && request.RPC != "server/discover"
+	return len(used) > 1 && !isHandshake(request)
 }
 
 // loopLength is how many repetitions make a loop, whatever their ids.

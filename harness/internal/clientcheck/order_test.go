@@ -121,7 +121,7 @@ func TestOnlyAPauseOrAnIdShowsWhatAClientKnew(t *testing.T) {
 		{"a new session for the next call", "session.reinitialize", join(start, refusedCalls(1, 404), talk{pause, opening("", "b")}), report.Pass},
 		{"a call after a pause", "session.reinitialize", join(start, refusedCalls(1, 404), talk{pause, calling("t", 3, 404)}), report.Fail},
 		{"no id after a pause", "session.reinitialize", talk{opened, listing("a", "1", 404), pause, listing("", "2", 400)}, report.Fail},
-		{"a call that crossed the new session", "session.echo", talk{opened, listing("a", "1", 404), opening("", "b"), listing("", "2", 400)}, report.Pass},
+		{"a call that crossed the new session", "session.echo", talk{opened, listing("a", "1", 404), opening("", "b"), listing("", "2", 400)}, report.Skip},
 		{"no id after a pause", "session.echo", talk{opened, listing("a", "1", 404), opening("", "b"), pause, listing("", "2", 400)}, report.Fail},
 
 		{"a queue", "token.expired", join(start, refusedCalls(8, 401), silence), report.Skip},

@@ -1,6 +1,7 @@
 package clientcheck
 
 import (
+	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/harness/internal/proxy"
 )
 
@@ -9,7 +10,10 @@ var _ = define(Check{
 	Situations: []*Situation{twoAtOnce}, Everywhere: true,
 	Judge:    progressTokens,
 	Untested: inapplicable("the client did not ask for progress on two requests at once"),
-	Sandbox:  &Hint{Text: "In one session, ask for progress on two calls at the same time.", ByHand: true},
+	Sandbox: &Hint{
+		Text:   "Switch `asking-tool` on, open a session, and call `ask_me` twice at the same time, asking for progress.",
+		Quirks: []*Quirk{askingTool}, Revision: mcp.Rev20251125, ByHand: true,
+	},
 	Flaws: []Flaw{
 		{Name: "one-progress-token", Summary: "gives every call the same progress token", Wrap: withProgressToken("progress")},
 		{Name: "fractional-progress-token", Summary: "uses a fraction as a progress token", Wrap: withProgressToken(0.5)},

@@ -38,9 +38,14 @@ func (h *history) rounds() []round {
 			continue
 		}
 		// While a person uses the client, a request that carries nothing over may be a new one.
-		retry := h.log.after(m).sent(m.request.Method).first(func(next *message) bool {
+		retries := h.log.after(m).sent(m.request.Method).where(func(next *message) bool {
 			return subjectOf(next) == subjectOf(m.request) && (h.Whole || next.Param("requestState") != nil || next.Param("inputResponses") != nil)
 		})
+		retry := retries.first(always)
+		// The first may be that of a parallel call.
+		if own := retries.first(func(next *message) bool { return next.exchange.returnsStateOf(m.exchange) }); own != nil && !h.Whole {
+			retry = own
+		}
 		rounds = append(rounds, round{m, retry})
 	}
 	return rounds

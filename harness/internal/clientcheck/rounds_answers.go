@@ -36,7 +36,7 @@ var _ = define(Check{
 					r.Body = r.Body.Without("params", "arguments")
 				}
 			}),
-			In: []*Situation{inputsEverywhere}, Unseen: "a person may call the tool again with other arguments",
+			In: []*Situation{inputsEverywhere},
 		},
 	},
 })
@@ -92,7 +92,9 @@ func roundAnswers(j *judge) {
 				j.expect(q.result.Kind() == '{' && !q.answersAnother(), want, q.answer(), q.asked, q.answered)
 			}
 		}
-		if before, after := r.result.request.Param("arguments"), r.retry.Param("arguments"); j.Whole && !sameArguments(before, after) {
+		// A person may call the tool again with other arguments, but not with the state of these questions.
+		sure := j.Whole || len(r.questions()) > 0 && r.retry.exchange.returnsStateOf(r.result.exchange)
+		if before, after := r.result.request.Param("arguments"), r.retry.Param("arguments"); sure && !sameArguments(before, after) {
 			j.broken("the arguments "+string(before)+" again", "a retry with other arguments, or none", r.result.exchange, r.retry.exchange)
 		}
 	}

@@ -15,8 +15,12 @@ import (
 var _ = define(Check{
 	ID:         "client.rpc.schema",
 	Situations: []*Situation{Plain, pinged}, Everywhere: true,
-	Judge:   messageShapes,
-	Sandbox: &Hint{Revision: mcp.Rev20251125},
+	Judge: messageShapes,
+	Sandbox: &Hint{
+		Text:     "Connect. To test its errors too, switch `asking-tool` on, connect anew, call `ask_me`, and refuse the sample.",
+		Revision: mcp.Rev20251125,
+		Also:     []*Hint{{Quirks: []*Quirk{askingTool}, Revision: mcp.Rev20251125, ByHand: true}},
+	},
 	Flaws: []Flaw{
 		{
 			Name: "bare-initialize", Summary: "leaves capabilities and clientInfo out of initialize",
@@ -53,7 +57,7 @@ var _ = define(Check{
 		{
 			Name: "error-without-message", Summary: "refuses a request with a code alone",
 			Wrap: proxy.Before(proxy.MCPPath, func(r *proxy.Request) { r.Body = r.Body.Without("error", "message") }),
-			In:   []*Situation{pinged}, Revisions: []mcp.Revision{mcp.Rev20251125}, Unseen: "the sandbox asks a client nothing",
+			In:   []*Situation{pinged}, Revisions: []mcp.Revision{mcp.Rev20251125},
 		},
 	},
 })

@@ -14,14 +14,18 @@ var askingTool = &Quirk{
 	Name: "asking-tool", Summary: "has a tool that asks for a form, a sample and the roots, as far as the client declares them",
 	Wrap: func(next proxy.Server) proxy.Server {
 		var a asker
-		return proxy.Join(proxy.AddTool(askingToolName, proxy.Object{}, a.call), proxy.Around(proxy.MCPPath, a.overhear))(next)
+		tool := proxy.AddTool(askingToolName, proxy.Object{"topic": proxy.Object{"type": "string"}}, a.call)
+		return proxy.Join(tool, schemaOf(askingToolName, proxy.Drop("required")), proxy.Around(proxy.MCPPath, a.overhear))(next)
 	},
 }
 
 const askingToolName = "ask_me"
 
 // whenAsked is the hint of the checks that read any answer.
-var whenAsked = &Hint{Text: "Switch `asking-tool` on, connect anew, and call `ask_me`.", Quirks: []*Quirk{askingTool}, Tool: askingToolName}
+var whenAsked = &Hint{
+	Text:   "Switch `asking-tool` on, connect anew, and call `ask_me` with a `topic`.",
+	Quirks: []*Quirk{askingTool}, Tool: askingToolName, Arguments: mcp.Object{"topic": "time"},
+}
 
 // asker keeps what a legacy session needs for asking.
 type asker struct {

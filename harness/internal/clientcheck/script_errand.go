@@ -20,12 +20,12 @@ var errandTool = proxy.Join(
 	proxy.AddTool(ErrandTool, proxy.Object{"step": proxy.Object{"type": "integer"}}, func(r *proxy.Request) *proxy.Response {
 		return asking(r, proxy.Object{})
 	}),
-	errandSchema(proxy.Drop("required")),
+	schemaOf(ErrandTool, proxy.Drop("required")),
 )
 
-func errandSchema(edit func(schema proxy.Body) proxy.Body) proxy.Wrapper {
+func schemaOf(name string, edit func(schema proxy.Body) proxy.Body) proxy.Wrapper {
 	return proxy.EachTool(func(tool proxy.Body) proxy.Body {
-		if tool.Text("name") != ErrandTool {
+		if tool.Text("name") != name {
 			return tool
 		}
 		return tool.With(edit(tool.Get("inputSchema")), "inputSchema")

@@ -49,7 +49,9 @@ var sessionVanishesInSteps = &Situation{
 	},
 }
 
-func endSession(r *proxy.Request, next proxy.Server) { next(r.Another(http.MethodDelete, proxy.MCPPath, nil)) }
+func endSession(r *proxy.Request, next proxy.Server) {
+	next(r.Another(http.MethodDelete, proxy.MCPPath, nil))
+}
 
 const newSession = "initialize without the old session id"
 

@@ -24,6 +24,8 @@ func (h *history) sessions() map[*exchange]exchanges {
 // isWork is false for ping, which may come at any time.
 func isWork(e *exchange) bool { return e.isRequest() && e.RPC != "ping" && e.RPC != "server/discover" }
 
+func isHandshake(e *exchange) bool { return e.RPC == "initialize" || e.RPC == "server/discover" }
+
 // isGone matches the answer that ends a session. A 404 to a GET may only mean that there is no stream.
 func isGone(e *exchange) bool {
 	return e.Status == http.StatusNotFound && e.Method == http.MethodPost && e.session() != "" && !e.revision.Modern()

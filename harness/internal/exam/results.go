@@ -57,7 +57,9 @@ func (e *exam) withoutExplained(check *clientcheck.Check, findings []report.Resu
 	if cause == nil || !catalogue.Matches(e.Only, cause.ID) {
 		return findings
 	}
-	isCause := func(found clientcheck.Verdict) bool { return found.ID == cause.ID && clientcheck.IsBroken(found.Status) }
+	isCause := func(found clientcheck.Verdict) bool {
+		return found.ID == cause.ID && clientcheck.IsBroken(found.Status)
+	}
 	for _, r := range e.usedRuns() {
 		if r.Situation != cause.In || !slices.ContainsFunc(r.verdicts(), isCause) {
 			continue
