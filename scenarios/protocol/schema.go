@@ -44,6 +44,10 @@ var claims = map[string]*regexp.Regexp{
 	"mcp.listen.id":          regexp.MustCompile(`^params\._meta(\.io\.modelcontextprotocol/subscriptionId| is missing)`),
 }
 
+// sharedMember matches a fault in a member that the results of many methods have. A server gets it wrong
+// in all of them at once, so mcp.rpc.schema reports it, and not the rule of each method.
+var sharedMember = regexp.MustCompile(`^result\.(_meta|nextCursor)\b`)
+
 // binds reports whether a rule applies to the revision.
 func (p *probe) binds(id string) bool {
 	rule, known := catalogue.Lookup(id)
@@ -64,19 +68,27 @@ func (p *probe) unclaimed(faults []string) (left []string) {
 	return left
 }
 
-// schemaFaults returns the unclaimed faults of a result against the schema.
+// schemaFaults returns the faults of a result that are for the rule of its method to report.
 func (p *probe) schemaFaults(method string, result jsontext.Value) []string {
-	return p.unclaimed(shape.Result(p.revision, method, result))
+	return slices.DeleteFunc(p.unclaimed(shape.Result(p.revision, method, result)), sharedMember.MatchString)
 }
 
 func resultShapes(p *probe, log traffic) int {
 	var found findings
 	results := p.sentResults(log)
-	for _, r := range results {
-		// The rule of a method looks only at its complete results.
-		if !p.binds(ownRules[r.method]) || shape.Text(r.raw, "resultType") == mcp.InputRequired {
-			found.breach(r.record, prefixed(r.method, p.schemaFaults(r.method, r.raw))...)
+	// The log lacks the content of large answers, of which these keep the shared members.
+	for _, a := range p.featureAnswers() {
+		if completed(a.Reply) {
+			results = append(results, sentResult{a.method, a.Result, a.Record})
 		}
+	}
+	for _, r := range results {
+		faults := p.unclaimed(shape.Result(p.revision, r.method, r.raw))
+		// The rule of a method looks only at its complete results.
+		if p.binds(ownRules[r.method]) && shape.Text(r.raw, "resultType") != mcp.InputRequired {
+			faults = slices.DeleteFunc(faults, func(fault string) bool { return !sharedMember.MatchString(fault) })
+		}
+		found.breach(r.record, prefixed(r.method, faults)...)
 	}
 	found.report(p, "results that fit the schema of "+string(p.revision))
 	return len(results)

@@ -51,6 +51,21 @@ var pagingFaults = []Fault{
 		}, "prompts/list"),
 	},
 	{
+		Name: "null-cursor-on-every-list", Breaks: "mcp.rpc.schema", Only: onPages,
+		Summary: `ends each of its lists with "nextCursor":null`,
+		Apply: testserver.Results(func(_ *call, result object) {
+			if !result.Has("nextCursor") {
+				result["nextCursor"] = nil
+			}
+		}, "tools/list", "resources/list", "resources/templates/list", "prompts/list"),
+	},
+	{
+		Name: "null-meta-on-every-result", Breaks: "mcp.rpc.schema", Only: beside("mcp.init.result", "mcp.resources", "mcp.prompts"), Revisions: legacy,
+		Summary: `puts "_meta":null in its results`,
+		Apply: testserver.Results(func(_ *call, result object) { result["_meta"] = nil },
+			"initialize", "resources/list", "resources/read", "prompts/list", "prompts/get"),
+	},
+	{
 		Name: "scope-by-page", Breaks: "mcp.cache.fields", Only: onPages, Revisions: modern,
 		Summary: "marks only the second page of resources as private",
 		Apply: testserver.Results(func(c *call, result object) {
