@@ -47,10 +47,10 @@ type capableClient struct {
 }
 
 // capable returns the client that declares all capabilities.
-func (p *probe) capable() *capableClient { return p.declaringOnly("all", allCapabilities(p.revision)) }
+func (p *probe) capable() *capableClient { return p.declaring("all", allCapabilities(p.revision)) }
 
-// declaringOnly returns the client of that name. Before 2026-07-28 it costs a session or a process.
-func (p *probe) declaringOnly(name string, capabilities mcp.Object) *capableClient {
+// declaring returns the client of that name. Before 2026-07-28 it costs a session or a process.
+func (p *probe) declaring(name string, capabilities mcp.Object) *capableClient {
 	shared := p.door.Shared(p.ctx, p.revision)
 	if p.revision.Modern() {
 		return &capableClient{Client: shared.With(capabilities, nil)}
@@ -70,7 +70,7 @@ func (p *probe) declaringOnly(name string, capabilities mcp.Object) *capableClie
 	case exited(client.Client) && client.respond.Swap(nil) != nil:
 		// A dialog ended the process.
 		delete(p.memos, memoKey{"declaring " + name, p.revision})
-		return p.declaringOnly(name, capabilities)
+		return p.declaring(name, capabilities)
 	}
 	client.Token = shared.Token
 	return client
@@ -79,8 +79,7 @@ func (p *probe) declaringOnly(name string, capabilities mcp.Object) *capableClie
 // introduced begins the handshake, unless that has been done, and does not wait for it.
 func (p *probe) introduced(name string, capabilities mcp.Object, hold time.Duration) *capableClient {
 	return memo(p, "declaring "+name, func() *capableClient {
-		// Some servers send their requests on the GET stream, even those that belong to a call.
-		listens := p.overHTTP() && !p.listening().blocked
+		listens := p.mayListen()
 		client := &capableClient{Client: p.door.DialKept(p.ctx, p.revision), ready: make(chan struct{})}
 		client.Capabilities, client.Handler = capabilities, client.handle
 		go func() {
@@ -103,7 +102,7 @@ func (c *capableClient) handshake(listens bool, hold time.Duration) error {
 	// Without a session, the server has no way to send anything more.
 	if c.Process != nil || c.SessionID != "" {
 		if listens {
-			c.listen(ctx)
+			listen(c.Client)
 		}
 		time.Sleep(hold)
 	}
@@ -111,10 +110,14 @@ func (c *capableClient) handshake(listens bool, hold time.Duration) error {
 	return err
 }
 
-// listen opens a GET stream for the rest of the run. The client is of use without one too.
-func (c *capableClient) listen(ctx context.Context) {
-	if stream, err := c.Listen(ctx, ""); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, briefly)
+// mayListen is false for a server that serves nothing else while a GET stream is open.
+func (p *probe) mayListen() bool { return p.overHTTP() && !p.listening().blocked }
+
+// listen opens a GET stream for the rest of the run. Some servers send their requests there, even those
+// that belong to a call. The client is of use without one too.
+func listen(client *mcp.Client) {
+	if stream, err := client.Listen(context.Background(), ""); err == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), briefly)
 		defer cancel()
 		_, _ = stream.Opened(ctx)
 	}

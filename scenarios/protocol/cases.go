@@ -61,12 +61,23 @@ func (p *probe) caseConnection() *caseConnection {
 	if slices.ContainsFunc(p.target.Project.Cases, func(c harness.Case) bool { return c.Answer != nil }) && p.revision != mcp.Rev20250326 {
 		capabilities = mcp.Object{"elicitation": mcp.Object{}}
 	}
-	connection.client = p.declaring(capabilities, func(_ context.Context, asked mcp.Message) (mcp.Object, *mcp.Error) {
-		if elicit := connection.elicit.Load(); elicit != nil && capabilities != nil && asked.Method == "elicitation/create" {
+	handler := func(_ context.Context, asked mcp.Message) (mcp.Object, *mcp.Error) {
+		if elicit := connection.elicit.Load(); elicit != nil && capabilities != nil && asked.Method == elicitMethod {
 			return (*elicit)(), nil
 		}
 		return nil, nil
-	})
+	}
+	if p.revision.Modern() {
+		connection.client = p.door.Shared(p.ctx, p.revision).With(capabilities, handler)
+		return connection
+	}
+	client := p.door.DialKept(p.ctx, p.revision)
+	client.Capabilities, client.Handler = capabilities, handler
+	harness.Try(client.Handshake(p.ctx))
+	if capabilities != nil && client.SessionID != "" && p.mayListen() {
+		listen(client)
+	}
+	connection.client = client
 	return connection
 }
 

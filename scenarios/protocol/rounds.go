@@ -79,7 +79,7 @@ func roundCapabilities(p *probe, _ traffic) int {
 		harness.Untested("", "the server asks even a client without any capability, which mcp.meta.capability reports")
 	}
 	for _, method := range []string{elicitMethod, sampleMethod, rootsMethod} {
-		client := p.declaringOnly("no "+method, withoutMember(allCapabilities(p.revision), capabilityFor(method)))
+		client := p.declaring("no "+method, withoutMember(allCapabilities(p.revision), capabilityFor(method)))
 		for _, d := range p.dialogsWhere(func(d dialog) bool { return d.asks(method) }) {
 			p.converse(client, d.invocation, declining)
 		}

@@ -161,7 +161,7 @@ func (p *probe) callAgainDeclaring(name, capability string, value mcp.Object, as
 	memo(p, "calls declaring "+name, func() bool {
 		capabilities := withMember(allCapabilities(p.revision), capability, value)
 		for _, d := range p.dialogsWhere(func(d dialog) bool { return slices.ContainsFunc(d.asked, asked) }) {
-			p.converse(p.declaringOnly(name, capabilities), d.invocation, declining)
+			p.converse(p.declaring(name, capabilities), d.invocation, declining)
 		}
 		return true
 	})

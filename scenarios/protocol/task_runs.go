@@ -47,7 +47,7 @@ func (p *probe) taskClient() *mcp.Client {
 		harness.Undeclared("tasks")
 	}
 	extensions := mcp.Object{tasksExtensionID: mcp.Object{}}
-	return p.declaringOnly("tasks", withMember(allCapabilities(p.revision), "extensions", extensions)).Client
+	return p.declaring("tasks", withMember(allCapabilities(p.revision), "extensions", extensions)).Client
 }
 
 // createTask calls a tool, and answers any rounds that come before the task.

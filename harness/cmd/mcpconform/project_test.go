@@ -69,6 +69,17 @@ func TestEachExpectationOfACaseCanPassAndFail(t *testing.T) {
 	}
 }
 
+func TestACaseAnswersAnElicitationThatComesOnTheGETStream(t *testing.T) {
+	url := projectServer(t, testserver.Outgoing(func(m *testserver.Message, send func(*testserver.Message)) {
+		if m.Method() == "elicitation/create" {
+			m.Stream = m.Session.Standalone()
+		}
+		send(m)
+	}))
+	const asks = "[[case]]\nname = 'asks'\nrevision = 2025-11-25\ntool = 'ask_user'\nanswer = 'cancel'\ncontains = 'cancel'"
+	NewWithT(t).Expect(runCases(t, url, asks)).To(endWith(0, "1 passed"))
+}
+
 func TestACaseDoesNotPassOnAnAnswerThatItsToolNeverGave(t *testing.T) {
 	for _, row := range []struct {
 		status                    int
