@@ -12,9 +12,6 @@ import (
 )
 
 func batches(s *suite) {
-	if !s.servesHTTP() {
-		s.ahead("mcp.rpc.batch", func(p *probe) { p.batchUnderWay() })
-	}
 	s.late("mcp.rpc.batch", "answers every request of a batch", func(p *probe) {
 		var reply *mcp.Reply
 		var answered int
@@ -27,7 +24,7 @@ func batches(s *suite) {
 		if answered < 2 {
 			p.broken(reply, "results for both requests", fmt.Sprintf("results for %d; %s", answered, reply))
 		}
-	})
+	}, startBatch)
 
 	s.each("mcp.rpc.batch-refused", "receives a batch", func(p *probe) {
 		_, answered := p.batchServed()
@@ -57,6 +54,12 @@ func (b *batch) results(reply *mcp.Reply) (count int) {
 		}
 	}
 	return count
+}
+
+func startBatch(p *probe) {
+	if !p.overHTTP() {
+		p.batchUnderWay()
+	}
 }
 
 // batchUnderWay sends a batch to a process of its own, which most leave unanswered for the whole wait.

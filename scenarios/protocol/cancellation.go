@@ -15,18 +15,26 @@ import (
 const cancelMethod = "notifications/cancelled"
 
 func cancelling(s *suite) {
-	// Over HTTP since 2026-07-28, a client cancels by hanging up.
-	notifies := func(revision mcp.Revision) bool { return !revision.Modern() || !s.servesHTTP() }
-	s.eachWhere(notifies, "mcp.cancel.survives", "goes on serving when a cancellation crosses the response", cancelRace)
-	s.eachWhere(notifies, "mcp.cancel.invalid", "ignores a cancellation that makes no sense", invalidCancellations)
-	s.lateWhere(notifies, "mcp.cancel.survives", "goes on serving when a running call is cancelled", survivesCancellation)
-	s.lateWhere(anyRevision, "mcp.cancel.honoured", "does not respond to a cancelled call", cancellationHonoured)
+	s.each("mcp.cancel.survives", "goes on serving when a cancellation crosses the response", byNotification(cancelRace))
+	s.each("mcp.cancel.invalid", "ignores a cancellation that makes no sense", byNotification(invalidCancellations))
+	s.late("mcp.cancel.survives", "goes on serving when a running call is cancelled", byNotification(survivesCancellation))
+	s.late("mcp.cancel.honoured", "does not respond to a cancelled call", cancellationHonoured)
 	if s.servesHTTP() {
-		s.lateWhere(anyRevision, "mcp.cancel.disconnect", "goes on serving when a client hangs up on a call", survivesHangingUp)
+		s.late("mcp.cancel.disconnect", "goes on serving when a client hangs up on a call", survivesHangingUp)
 	} else {
-		s.lateWhere(anyRevision, "mcp.cancel.silence", "sends nothing more for a cancelled call", cancellationHonoured)
+		s.late("mcp.cancel.silence", "sends nothing more for a cancelled call", cancellationHonoured)
 	}
 	s.watch("mcp.cancel.own", "cancels only what is its own", ownCancellations, holdStreams)
+}
+
+// byNotification leaves out HTTP since 2026-07-28, where a client cancels by hanging up.
+func byNotification(body func(*probe)) func(*probe) {
+	return func(p *probe) {
+		if p.revision.Modern() && p.overHTTP() {
+			noVerdict()
+		}
+		body(p)
+	}
 }
 
 // expendable returns a connection that may be ruined: a new session, or the shared process, which is started again.

@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/onsi/ginkgo/v2"
-
 	"example.com/mcpconform/clients/mcp"
 	"example.com/mcpconform/clients/wire"
 	"example.com/mcpconform/harness"
@@ -102,7 +100,7 @@ func (c *capableClient) handshake(listens bool, hold time.Duration) error {
 	// Without a session, the server has no way to send anything more.
 	if c.Process != nil || c.SessionID != "" {
 		if listens {
-			listen(c.Client)
+			holdGET(c.Client)
 		}
 		time.Sleep(hold)
 	}
@@ -113,9 +111,9 @@ func (c *capableClient) handshake(listens bool, hold time.Duration) error {
 // mayListen is false for a server that serves nothing else while a GET stream is open.
 func (p *probe) mayListen() bool { return p.overHTTP() && !p.listening().blocked }
 
-// listen opens a GET stream for the rest of the run. Some servers send their requests there, even those
+// holdGET opens a GET stream for the rest of the run. Some servers send their requests there, even those
 // that belong to a call. The client is of use without one too.
-func listen(client *mcp.Client) {
+func holdGET(client *mcp.Client) {
 	if stream, err := client.Listen(context.Background(), ""); err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), briefly)
 		defer cancel()
@@ -130,12 +128,5 @@ func (c *capableClient) handle(_ context.Context, asked mcp.Message) (mcp.Object
 	return declining(asked)
 }
 
-// holdInitialized begins the wait of mcp.init.quiet, so that it passes while other checks run.
-func holdInitialized(s *suite) {
-	s.each("mcp.init.quiet", "begins a handshake", func(p *probe) {
-		if p.door.Speaks(p.ctx, p.revision) {
-			p.introduced("all", allCapabilities(p.revision), heldBack)
-		}
-		ginkgo.Skip("") // A skip without a reason leaves no verdict.
-	})
-}
+// holdInitialized begins the wait of mcp.init.quiet.
+func holdInitialized(p *probe) { p.introduced("all", allCapabilities(p.revision), heldBack) }

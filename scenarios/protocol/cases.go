@@ -75,7 +75,7 @@ func (p *probe) caseConnection() *caseConnection {
 	client.Capabilities, client.Handler = capabilities, handler
 	harness.Try(client.Handshake(p.ctx))
 	if capabilities != nil && client.SessionID != "" && p.mayListen() {
-		listen(client)
+		holdGET(client)
 	}
 	connection.client = client
 	return connection

@@ -11,43 +11,43 @@ import (
 )
 
 func contentBlocks(s *suite) {
-	s.watchObjects("mcp.content.base64", "encodes binary data in Base64", "Base64 as in RFC 4648 §4", encodedData)
-	s.watchObjects("mcp.content.mime", "names the media type of images and audio", "the media type of the data", mediaTypes)
-	s.watchObjects("mcp.content.embedded", "embeds whole resources", "a valid uri, a mimeType, and text or blob", embeddedResource)
+	s.watch("mcp.content.base64", "encodes binary data in Base64", eachObject("Base64 as in RFC 4648 §4", encodedData), useFeatures)
+	s.watch("mcp.content.mime", "names the media type of images and audio", eachObject("the media type of the data", mediaTypes), useFeatures)
+	s.watch("mcp.content.embedded", "embeds whole resources", eachObject("a valid uri, a mimeType, and text or blob", embeddedResource), useFeatures)
 
-	s.watchObjects("mcp.content.embedded-capability", "declares resources if its tools embed them", "the capability resources",
+	s.watch("mcp.content.embedded-capability", "declares resources if its tools embed them", eachObject("the capability resources",
 		func(p *probe, o sentObject, found *findings) bool {
 			embeds := o.method == "tools/call" && o.blockType() == "resource"
 			if embeds && p.lacksResources() {
 				found.breach(o.event.Record, o.at("resource")+" is embedded without it")
 			}
 			return embeds
-		})
+		}), useFeatures)
 
-	s.watchObjects("mcp.content.modified", "writes lastModified as an ISO 8601 time", "a time such as 2025-01-12T15:00:58Z",
+	s.watch("mcp.content.modified", "writes lastModified as an ISO 8601 time", eachObject("a time such as 2025-01-12T15:00:58Z",
 		func(_ *probe, o sentObject, found *findings) bool {
 			modified := shape.Member(o.raw, "annotations", "lastModified")
 			if text := shape.Text(modified); modified.Kind() == '"' {
 				found.syntax(o.event.Record, o.at("annotations.lastModified ")+quoted(text), syntax.Time(text))
 			}
 			return modified.Kind() == '"'
-		})
+		}), useFeatures)
 
 	s.each("mcp.content.link", "serves the resources that it links to", resourceLinks)
 }
 
-// watchObjects declares a rule about single objects. Its judge reports whether the object is a subject of the rule.
-func (s *suite) watchObjects(id, title, want string, judge func(*probe, sentObject, *findings) bool) {
-	s.watch(id, title, func(p *probe, log traffic) (seen int) {
+// eachObject applies a rule to single objects. The rule reports whether the object is a subject of it.
+func eachObject(want string, rule func(*probe, sentObject, *findings) bool) judge {
+	return func(p *probe, log traffic) (seen int) {
 		var found findings
 		for object := range log.objects() {
-			if judge(p, object, &found) {
+			if rule(p, object, &found) {
 				seen++
 			}
 		}
 		found.report(p, want)
 		return seen
-	}, useFeatures)
+	}
 }
 
 func (o sentObject) isMedia() bool { return o.blockType() == "image" || o.blockType() == "audio" }

@@ -197,7 +197,7 @@ func (p *probe) mayAsk() []invocation {
 	// Some servers list a tool only for a client that can answer it.
 	listed := toolsOn(p.toolPages(client.Client))
 	if client.SessionID != session && p.mayListen() {
-		listen(client.Client) // The session had ended, and its GET stream with it.
+		holdGET(client.Client) // The session had ended, and its GET stream with it.
 	}
 	var tools []invocation
 	if asking, found := p.askingTool(listed); found {

@@ -18,6 +18,7 @@ const (
 )
 
 func handshake(s *suite) {
+	s.late("mcp.init.quiet", "sends no request before notifications/initialized", quietUntilInitialized, holdInitialized)
 	s.each("mcp.init.result", "answers initialize with its version, capabilities and name", initializeResult)
 	s.once("mcp.init.version", "offers a version of its own for one it does not know", counterOffer)
 	s.once("mcp.init.early-request", "receives a request before initialize", earlyRequest)

@@ -21,18 +21,18 @@ var officialKeys = []string{
 }
 
 func metaKeys(s *suite) {
-	s.watchMeta("mcp.meta.keys", "forms its _meta keys well", "keys such as com.example/name",
-		func(_ *probe, key string, _ jsontext.Value) (syntax.Fault, bool) { return syntax.MetaKey(key), true })
+	s.watch("mcp.meta.keys", "forms its _meta keys well", eachMetaKey("keys such as com.example/name",
+		func(_ *probe, key string, _ jsontext.Value) (syntax.Fault, bool) { return syntax.MetaKey(key), true }), useFeatures)
 
-	s.watchMeta("mcp.meta.reserved", "invents no _meta key under a reserved prefix", "a prefix of the server's own",
+	s.watch("mcp.meta.reserved", "invents no _meta key under a reserved prefix", eachMetaKey("a prefix of the server's own",
 		func(p *probe, key string, _ jsontext.Value) (syntax.Fault, bool) {
 			if p.reservedKey(key) && !slices.Contains(officialKeys, key) && !p.ofExtension(key) {
 				return syntax.Fault{Problem: "has a prefix that MCP reserves"}, true
 			}
 			return syntax.Fault{}, true
-		})
+		}), useFeatures)
 
-	s.watchMeta("mcp.meta.trace", "writes trace context as W3C defines it", "the W3C syntax",
+	s.watch("mcp.meta.trace", "writes trace context as W3C defines it", eachMetaKey("the W3C syntax",
 		func(_ *probe, key string, value jsontext.Value) (syntax.Fault, bool) {
 			switch {
 			case key != "traceparent" && key != "tracestate" && key != "baggage":
@@ -41,9 +41,9 @@ func metaKeys(s *suite) {
 				return syntax.Fault{Problem: "is not a string"}, true
 			}
 			return syntax.Trace(key, shape.Text(value)), true
-		})
+		}), useFeatures)
 
-	s.watchObjects("mcp.icons.source", "serves its icons by https: or data:", "icons from https: or data:, since clients drop any other",
+	s.watch("mcp.icons.source", "serves its icons by https: or data:", eachObject("icons from https: or data:, since clients drop any other",
 		func(_ *probe, o sentObject, found *findings) bool {
 			if o.member != "icons" || shape.Member(o.raw, "src").Kind() != '"' {
 				return false
@@ -52,16 +52,16 @@ func metaKeys(s *suite) {
 				found.breach(o.event.Record, o.at("src is ")+quoted(source))
 			}
 			return true
-		})
+		}), useFeatures)
 
 	s.each("mcp.meta.identity-neutral", "treats clients alike whatever their name", identityNeutral)
 }
 
-// watchMeta declares a rule about single members of _meta. A finding names each key once, wherever it stands.
-func (s *suite) watchMeta(id, title, want string, judge func(*probe, string, jsontext.Value) (fault syntax.Fault, subject bool)) {
-	s.watchObjects(id, title, want, func(p *probe, o sentObject, found *findings) (seen bool) {
+// eachMetaKey applies a rule to single members of _meta. A finding names each key once, wherever it stands.
+func eachMetaKey(want string, rule func(*probe, string, jsontext.Value) (fault syntax.Fault, subject bool)) judge {
+	return eachObject(want, func(p *probe, o sentObject, found *findings) (seen bool) {
 		for key, value := range shape.Members(shape.Member(o.raw, "_meta")) {
-			fault, subject := judge(p, key, value)
+			fault, subject := rule(p, key, value)
 			found.syntax(o.event.Record, o.method+": the _meta key "+quoted(key), fault)
 			seen = seen || subject
 		}

@@ -15,9 +15,9 @@ import (
 
 func overlapping(s *suite) {
 	s.each("mcp.rpc.concurrent", "answers three requests that overlap", concurrent)
-	s.eachWhere(anyRevision, "mcp.rpc.isolated", "gives overlapping requests their own answers", isolatedLists)
+	s.each("mcp.rpc.isolated", "gives overlapping requests their own answers", isolatedLists)
 	if s.servesHTTP() {
-		s.lateWhere(anyRevision, "mcp.rpc.isolated", "keeps two clients' calls with the same id apart", isolatedCalls)
+		s.late("mcp.rpc.isolated", "keeps two clients' calls with the same id apart", isolatedCalls)
 	}
 }
 

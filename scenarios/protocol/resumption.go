@@ -23,7 +23,7 @@ func resuming(s *suite) {
 	})
 	s.each("mcp.sse.resume", "replays what followed an event", replays)
 	s.late("mcp.sse.resume-own", "replays nothing of another stream or session", replaysOwn)
-	s.lateWhere(anyRevision, "mcp.cancel.not-by-disconnect", "finishes a call whose connection was lost", outlivesConnection)
+	s.late("mcp.cancel.not-by-disconnect", "finishes a call whose connection was lost", outlivesConnection)
 }
 
 const lastEventHeader = "Last-Event-ID"

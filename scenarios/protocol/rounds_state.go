@@ -114,8 +114,7 @@ func (p *probe) secondUser(client *mcp.Client) *mcp.Client {
 	if p.target.SignIn == nil || p.target.SignIn.OtherToken == "" {
 		harness.Untested("give a second user's token with --other-token-env", "it takes two users")
 	}
-	other := p.door.Dial(p.ctx, p.revision).With(client.Capabilities, nil)
-	other.Token = p.target.SignIn.OtherToken
+	other := p.otherCaller().With(client.Capabilities, nil)
 	if reply := harness.Must(other.Send(p.ctx, p.ordinary(other))); !served(reply) {
 		harness.Inconclusive("the second user's %s got %s", p.ordinaryMethod(), reply)
 	}

@@ -14,7 +14,6 @@ import (
 )
 
 func serverRequests(s *suite) {
-	s.late("mcp.init.quiet", "sends no request before notifications/initialized", quietUntilInitialized)
 	s.watch("mcp.rpc.server-ids", "gives each of its requests an id of its own", serverIDs, callWithCapabilities)
 	s.watch("mcp.capability.respected", "asks only for what the client declared", respectedCapabilities, callWithoutCapabilities)
 }
