@@ -17,6 +17,8 @@ type connections struct {
 	// kept are those that last until the run ends, beside the shared ones.
 	kept   []*mcp.Client
 	spares mcp.Spares
+	// ungreeted is a stdio process that has made no handshake, if there is one.
+	ungreeted *mcp.Client
 	// firstHandshake is how long the first accepted one took, with the start of the server on stdio.
 	firstHandshake time.Duration
 }
@@ -30,6 +32,28 @@ func (d *Door) DialKept(ctx context.Context, revision mcp.Revision) *mcp.Client 
 	client := Must(mcp.Dial(Must(d.config(ctx, revision))))
 	d.kept = append(d.kept, client)
 	return client
+}
+
+// DialUngreeted is Dial for a probe that comes before any handshake. On stdio, where a start is slow, it takes
+// the process that KeepUngreeted was given, if that still runs.
+func (d *Door) DialUngreeted(ctx context.Context, revision mcp.Revision) *mcp.Client {
+	if d.Transport == HTTP {
+		return d.Dial(ctx, revision)
+	}
+	client := d.ungreeted
+	if d.ungreeted = nil; client == nil || client.Process.ExitsWithin(0) {
+		client = Must(mcp.Dial(Must(d.config(ctx, revision))))
+		d.kept = append(d.kept, client)
+	}
+	client.Revision = revision
+	return client
+}
+
+// KeepUngreeted takes back a stdio process that has answered all its requests, and has made no handshake.
+func (d *Door) KeepUngreeted(client *mcp.Client) {
+	if client.Process != nil {
+		d.ungreeted = client
+	}
 }
 
 func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
@@ -55,5 +79,5 @@ func (c *connections) closeAll(ctx context.Context, shared []*mcp.Client) {
 	}
 	closing.Go(c.spares.Close)
 	closing.Wait()
-	c.kept = nil
+	c.kept, c.ungreeted = nil, nil
 }

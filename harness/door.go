@@ -199,14 +199,26 @@ func (d *Door) secondOpinion(ctx context.Context, config mcp.Config, first error
 
 // handshake does not wait long for server/discover on stdio, which a legacy server may simply ignore.
 func (d *Door) handshake(ctx context.Context, config mcp.Config) (*mcp.Client, error) {
-	if d.Transport == Stdio && config.Revision.Modern() {
-		if legacy, err := d.open(ctx, mcp.Rev20251125); err == nil && legacy != nil {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, 5*time.Second+3*d.firstHandshake, wire.ErrTimeout)
-			defer cancel()
-		}
+	if d.Transport != Stdio || !config.Revision.Modern() || !d.Speaks(ctx, mcp.Rev20251125) {
+		return mcp.Connect(ctx, config)
 	}
-	return mcp.Connect(ctx, config)
+	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Second+3*d.firstHandshake, wire.ErrTimeout)
+	defer cancel()
+	client, err := mcp.Dial(config)
+	if err != nil {
+		return nil, err
+	}
+	if err = client.Handshake(ctx); err == nil {
+		return client, nil
+	}
+	if _, refused := errors.AsType[*mcp.RefusedError](err); refused {
+		// A client of both eras would go on with this process too.
+		d.kept = append(d.kept, client)
+		d.KeepUngreeted(client)
+	} else {
+		client.Close(ctx)
+	}
+	return nil, err
 }
 
 // classify tells a revision that is declined from a server that cannot be reached.

@@ -128,5 +128,9 @@ func (c *capableClient) handle(_ context.Context, asked mcp.Message) (mcp.Object
 	return declining(asked)
 }
 
-// holdInitialized begins the wait of mcp.init.quiet.
-func holdInitialized(p *probe) { p.introduced("all", allCapabilities(p.revision), heldBack) }
+// quietStart begins the handshakes of the capable clients, and judges them late.
+func quietStart(s *suite) {
+	s.late("mcp.init.quiet", "sends no request before notifications/initialized", quietUntilInitialized, func(p *probe) {
+		p.introduced("all", allCapabilities(p.revision), heldBack)
+	})
+}

@@ -90,13 +90,22 @@ func realForms(p *probe) {
 	if p.revision.Modern() || p.revision == mcp.Rev20250326 {
 		return
 	}
-	other := p.door.Dial(p.ctx, p.revision)
+	dial := p.door.DialKept
+	if p.overHTTP() {
+		dial = p.door.Dial
+	}
+	other := dial(p.ctx, p.revision)
+	other.Handler = declining.handler
 	request := other.InitializeRequest(p.revision)
 	request.Params["capabilities"], request.Params["clientInfo"] = capabilities, clientInfo
 	reply := p.send(other, request)
 	if other.SessionID = reply.Header.Get(mcp.HeaderSession); !served(reply) {
 		p.own()
 		p.warn(reply, "a result for initialize with "+introduction, reply.String())
+	} else if !p.overHTTP() && offered(reply) == p.revision {
+		// This spares the later probes a start. They take the process only if it passes their control.
+		_, _ = other.Send(p.ctx, other.Notification("notifications/initialized", nil))
+		*p.scratchProcess() = other
 	}
 }
 
@@ -112,7 +121,7 @@ func (p *probe) notFoundSteps() (steps []step) {
 	return steps
 }
 
-// errorStatus looks for JSON-RPC errors whose HTTP status makes clients start over.
+// errorStatus looks for JSON-RPC errors whose HTTP status means something else to clients.
 func errorStatus(p *probe) {
 	inSession := p.shared().SessionID != ""
 	seen := false
@@ -124,6 +133,8 @@ func errorStatus(p *probe) {
 		switch {
 		case s.reply.Status == http.StatusNotFound && inSession:
 			p.broken(s.reply, "status 200 for an error in a living session", s.method+": "+s.reply.String()+", which clients read as a lost session")
+		case s.reply.Status == http.StatusInternalServerError:
+			p.broken(s.reply, "status 200 for a JSON-RPC error", s.method+": "+s.reply.String()+", on which clients lose the error's code")
 		case s.reply.Status == http.StatusUnauthorized && s.reply.Header.Get("WWW-Authenticate") == "":
 			p.broken(s.reply, "status 200 for an error that is not about the token", s.method+": "+s.reply.String()+", on which clients sign in again")
 		}

@@ -21,11 +21,15 @@ func (p *probe) scratch() *mcp.Client {
 	if p.overHTTP() {
 		return p.own()
 	}
-	kept := memo(p, "scratch", func() **mcp.Client { return new(*mcp.Client) })
+	kept := p.scratchProcess()
 	if *kept == nil || !p.healthy(*kept) {
 		*kept = p.another()
 	}
 	return p.controlled(*kept)
+}
+
+func (p *probe) scratchProcess() **mcp.Client {
+	return memo(p, "scratch", func() **mcp.Client { return new(*mcp.Client) })
 }
 
 func (p *probe) healthy(client *mcp.Client) bool {

@@ -18,11 +18,10 @@ const (
 )
 
 func handshake(s *suite) {
-	s.late("mcp.init.quiet", "sends no request before notifications/initialized", quietUntilInitialized, holdInitialized)
 	s.each("mcp.init.result", "answers initialize with its version, capabilities and name", initializeResult)
-	s.once("mcp.init.version", "offers a version of its own for one it does not know", counterOffer)
-	s.once("mcp.init.early-request", "receives a request before initialize", earlyRequest)
 	s.each("mcp.discover", "answers server/discover with its versions and capabilities", discover)
+	s.once("mcp.init.early-request", "receives a request before initialize", earlyRequest)
+	s.once("mcp.init.version", "offers a version of its own for one it does not know", counterOffer)
 
 	s.each("mcp.ping", "answers ping with an empty result", func(p *probe) {
 		client := p.shared()
@@ -66,8 +65,12 @@ func initializeResult(p *probe) {
 
 func counterOffer(p *probe) {
 	p.door.Shared(p.ctx, p.revision)
-	reply := p.meant(harness.Must(p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, pastRevision)))
-	if !served(reply) {
+	reply, err := p.door.DialUngreeted(p.ctx, p.revision).Initialize(p.ctx, pastRevision)
+	if !p.overHTTP() && (err != nil || !served(reply)) {
+		// The earlier probes of that process may be to blame.
+		reply, err = p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, pastRevision)
+	}
+	if !served(p.meant(harness.Must(reply, err))) {
 		p.own()
 		reply.Record.Cite(p.ctx)
 	}
@@ -87,7 +90,7 @@ func counterOffer(p *probe) {
 
 func earlyRequest(p *probe) {
 	p.shared()
-	client := p.door.Dial(p.ctx, p.revision)
+	client := p.door.DialUngreeted(p.ctx, p.revision)
 	request := p.ordinary(client)
 	if p.overHTTP() {
 		harness.Note("%s", outcome(p.send(client, request)))
@@ -96,6 +99,7 @@ func earlyRequest(p *probe) {
 	reply := harness.Must(client.Process.Exchange(p.ctx, string(harness.Must(request.Encode())), patiently, hasResponse))
 	if i := slices.IndexFunc(reply.Messages, mcp.Message.IsResponse); i >= 0 {
 		reply.Message = reply.Messages[i]
+		p.door.KeepUngreeted(client)
 	}
 	harness.Note("%s", outcome(reply))
 }
@@ -114,9 +118,10 @@ func discover(p *probe) {
 	}
 	// Only a server of this revision both marks its results and wants no handshake.
 	if greeting != nil {
-		client := p.door.Dial(p.ctx, p.revision)
-		if list, err := client.Send(p.ctx, client.Request("tools/list", nil)); err == nil && served(list) {
-			modern := shape.Member(list.Result, "resultType") != nil
+		client := p.door.DialUngreeted(p.ctx, p.revision)
+		if list, err := client.Send(p.ctx, client.Request("tools/list", nil)); err == nil {
+			p.door.KeepUngreeted(client)
+			modern := served(list) && shape.Member(list.Result, "resultType") != nil
 			p.require(!modern, "a result whose supportedVersions has 2026-07-28, since tools/list is served in it", greeting)
 		}
 	}

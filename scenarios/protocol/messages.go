@@ -2,10 +2,8 @@ package protocol
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -108,37 +106,5 @@ func notifications(p *probe) {
 		// HTTP may refuse a notification with an error status and an error that has no id.
 		refused := reply.Status >= http.StatusBadRequest && anonymous(reply.Message)
 		p.require(reply.Raw == nil || refused, "no response to a notification", reply)
-	}
-}
-
-func malformed(p *probe) {
-	client := p.scratch()
-	for _, fault := range []struct {
-		what, old, spoilt string
-		code              int
-	}{
-		{"broken JSON", `"method":`, `"method"`, mcp.CodeParse},
-		{`"jsonrpc":"1.1"`, `"2.0"`, `"1.1"`, mcp.CodeInvalidRequest},
-		{"a number as the method", `"method":"` + p.ordinaryMethod() + `"`, `"method":1`, mcp.CodeInvalidRequest},
-	} {
-		if exited(client) {
-			client = p.scratch()
-		}
-		request := p.ordinary(client)
-		request.Body = []byte(strings.Replace(string(harness.Must(request.Encode())), fault.old, fault.spoilt, 1))
-		reply := p.try(client, request, briefly)
-		want := fmt.Sprintf("error %d for %s", fault.code, fault.what)
-		switch {
-		case hasCode(reply, fault.code), clientError(reply) && (reply.Error == nil || hasCode(reply, mcp.CodeHeaderMismatch)):
-		case reply.Error != nil:
-			// A bare 4xx passes, so an error with a less fitting code cannot fail, on either transport.
-			p.warn(reply, want, reply.String())
-		case exited(client):
-			p.warn(reply, want, "the server exited")
-		case !p.overHTTP() && reply.Raw == nil:
-			p.warn(reply, want, "no response")
-		default:
-			p.broken(reply, want, reply.String())
-		}
 	}
 }

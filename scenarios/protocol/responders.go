@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"context"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/mcpconform/clients/mcp"
@@ -17,6 +19,10 @@ const (
 
 // responder answers a request of the server, or an entry of inputRequests. It gives nothing for other methods.
 type responder func(asked mcp.Message) (mcp.Object, *mcp.Error)
+
+func (r responder) handler(_ context.Context, asked mcp.Message) (mcp.Object, *mcp.Error) {
+	return r(asked)
+}
 
 // eliciting returns a responder with its own answer to elicitations. It has no roots, and a canned model.
 func eliciting(answer responder) responder {

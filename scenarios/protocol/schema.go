@@ -68,9 +68,9 @@ func (p *probe) unclaimed(faults []string) (left []string) {
 	return left
 }
 
-// schemaFaults returns the faults of a result that are for the rule of its method to report.
+// schemaFaults returns the faults of a result that are for the rule of its method to report, or nil.
 func (p *probe) schemaFaults(method string, result jsontext.Value) []string {
-	return slices.DeleteFunc(p.unclaimed(shape.Result(p.revision, method, result)), sharedMember.MatchString)
+	return p.unclaimed(slices.DeleteFunc(shape.Result(p.revision, method, result), sharedMember.MatchString))
 }
 
 func resultShapes(p *probe, log traffic) int {

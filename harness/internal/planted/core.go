@@ -31,6 +31,16 @@ var coreFaults = []Fault{
 		}, "initialize"),
 	},
 	{
+		Name: "ignores-malformed-lines", Breaks: "mcp.rpc.malformed", Over: stdio,
+		Summary: "drops broken JSON and invalid envelopes without an error",
+		Apply:   onMalformed(func(func()) {}),
+	},
+	{
+		Name: "late-refusals", Only: []string{"mcp.rpc.malformed"}, Over: stdio,
+		Summary: "refuses a malformed message only after it has answered the next request",
+		Apply:   onMalformed(func(send func()) { time.AfterFunc(50*time.Millisecond, send) }),
+	},
+	{
 		Name: "quits-at-end-of-input", Breaks: "compat.stdio.pipe", Over: stdio,
 		Summary: "exits when stdin closes, without finishing its answers",
 		Apply: testserver.Method("tools/list", func(c *call, next handler) (object, error) {
@@ -42,4 +52,15 @@ var coreFaults = []Fault{
 			return next(c)
 		}),
 	},
+}
+
+// onMalformed decides when the errors for broken JSON and invalid envelopes are sent.
+func onMalformed(hook func(send func())) testserver.Option {
+	return testserver.Outgoing(func(m *message, send func(*message)) {
+		if code := m.Body.Number("error", "code"); code == testserver.ParseError || code == testserver.InvalidRequest {
+			hook(func() { send(m) })
+			return
+		}
+		send(m)
+	})
 }

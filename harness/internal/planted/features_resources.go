@@ -113,6 +113,11 @@ var resourceFaults = []Fault{
 		Apply:   testserver.Errors(func(m *message) { m.Status = http.StatusNotFound }, "resources/read"),
 	},
 	{
+		Name: "unknown-resource-500", Breaks: "compat.http.error-status", Revisions: nov25,
+		Summary: "sends the error for an unknown URI with 500",
+		Apply:   testserver.Errors(func(m *message) { m.Status = http.StatusInternalServerError }, "resources/read"),
+	},
+	{
 		Name: "retired-resource-code", Breaks: "mcp.resources.missing", Only: beside("mcp.resources", "mcp.error"), Revisions: modern,
 		Summary: "answers an unknown URI with -32002 in 2026-07-28",
 		Apply:   recoded("resources/read", testserver.ResourceNotFound),
