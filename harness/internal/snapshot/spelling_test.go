@@ -56,7 +56,9 @@ func TestAnotherSpellingOfTheSameValuesIsHarmless(t *testing.T) {
 }
 
 func TestWhatMayBeAnotherSpellingIsNotClassified(t *testing.T) {
-	kind := func(schema string) string { return `{'type':'object','properties':{'kind':` + schema + `},'required':['kind']}` }
+	kind := func(schema string) string {
+		return `{'type':'object','properties':{'kind':` + schema + `},'required':['kind']}`
+	}
 	for _, row := range [][2]string{
 		{`{'type':'string','format':'uuid'}`, `{'type':'string','format':'uuid','pattern':'^[0-9a-f-]{36}$'}`},
 		{`{'type':'string','pattern':'^a{3}$'}`, `{'type':'string','pattern':'^a{3}$','maxLength':3}`},
