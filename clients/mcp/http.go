@@ -119,7 +119,7 @@ func (r *answerReader) run(header http.Header) error {
 		if reply.Body, err = io.ReadAll(res.Body); err != nil {
 			return fmt.Errorf("read the answer: %w", err)
 		}
-		if reply.Messages = ParseMessages(reply.Body); len(reply.Body) > 0 {
+		if reply.Body, reply.Messages = readMessages(reply.Body); len(reply.Body) > 0 {
 			r.traffic().addAll(r.event, reply.Body, reply.Messages)
 		}
 		call.update(func() { call.reply = reply })
@@ -224,12 +224,12 @@ func (r *answerReader) dispatch(received streamEvent) {
 		}
 		return
 	}
-	messages := ParseMessages(received.data)
-	r.traffic().addAll(event, received.data, messages)
+	data, messages := readMessages(received.data)
+	r.traffic().addAll(event, data, messages)
 	for _, message := range messages {
 		r.react(message)
 	}
-	r.call.receive(received.data, messages)
+	r.call.receive(data, messages)
 }
 
 // react leaves unanswered what the stream of an answer asks, or there might be no end.

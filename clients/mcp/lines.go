@@ -43,7 +43,8 @@ func (p *Process) readLines() {
 	for err == nil {
 		var data []byte
 		if data, err = readLine(reader); err == nil || len(data) > 0 {
-			p.receive(line{data, ParseMessages(data)})
+			kept, messages := readMessages(data)
+			p.receive(line{kept, messages})
 		}
 	}
 	if !errors.Is(err, wire.ErrTooLarge) {

@@ -1,12 +1,16 @@
 package toolschema
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"example.com/mcpconform/clients/wire"
 )
 
 // The limits of one compilation or validation. A hostile schema can make the latter exponential.
@@ -14,7 +18,28 @@ const (
 	budget       = 3 * time.Second
 	maxSteps     = 300_000
 	maxValueSize = 1 << 20
+	// Compiling takes time in the square of the number of subschemas.
+	maxObjects = 5000
 )
+
+// checkSize refuses a schema that is too large to compile, without decoding it.
+func checkSize(schema jsontext.Value) error {
+	if len(schema) > maxValueSize {
+		return fmt.Errorf("%w: the schema has more than 1 MiB", ErrUndecided)
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(schema), wire.Lenient)
+	for count := 0; count <= maxObjects; {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil //nolint:nilerr // This is the end, or a fault that compiling reports.
+		}
+		// A boolean may be a subschema too.
+		if kind := token.Kind(); kind == '{' || kind == 't' || kind == 'f' {
+			count++
+		}
+	}
+	return fmt.Errorf("%w: the schema has more than %d objects and booleans", ErrUndecided, maxObjects)
+}
 
 // within gives up on work that outlasts the budget. Compiling cannot be stopped, but it does end.
 func within(work func() error) error {

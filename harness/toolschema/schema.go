@@ -24,6 +24,9 @@ var ErrUndecided = errors.New("cannot be checked")
 
 // Check returns why a schema is invalid in its dialect, by default 2020-12.
 func Check(schema jsontext.Value) error {
+	if err := checkSize(schema); err != nil {
+		return err
+	}
 	return within(func() error {
 		_, _, err := compile(schema)
 		return err
@@ -34,6 +37,9 @@ func Check(schema jsontext.Value) error {
 func Validate(schema, value jsontext.Value) error {
 	if len(value) > maxValueSize {
 		return fmt.Errorf("%w: it has more than 1 MiB", ErrUndecided)
+	}
+	if err := checkSize(schema); err != nil {
+		return err
 	}
 	return within(func() error {
 		compiled, exact, err := compile(schema)

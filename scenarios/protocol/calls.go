@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -60,6 +61,11 @@ func outputSchema(p *probe) {
 			checked++
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.unjudgedSuccesses())) {
+		if hasOutputSchema(p.unjudgedSuccesses()[name]) {
+			undecided = append(undecided, fmt.Sprintf("the result of %s cannot be checked: it has more than 1 MiB", name))
+		}
+	}
 	switch {
 	case undecided != nil:
 		harness.Untested("", "%s; %d other results fit", firstFew(undecided), checked)
@@ -89,7 +95,7 @@ func textCopy(p *probe) {
 // workingTools cannot blame a server for refusing arguments that were only guessed.
 func workingTools(p *probe) {
 	calls := slices.DeleteFunc(slices.Clone(p.calls()), call.deferred)
-	if _, found := p.firstCall(anyCall); found {
+	if _, found := p.firstCall(anyCall); found || len(p.unjudgedSuccesses()) > 0 {
 		return
 	}
 	internal := func(c call) bool {

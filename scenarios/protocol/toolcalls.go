@@ -23,6 +23,9 @@ const (
 	maxStalledTools = 3
 	// maxBlocks is how many content blocks of a result are decoded.
 	maxBlocks = 1000
+	// A run keeps results above largeResult until they add up to keptOfLargeResults.
+	largeResult        = 1 << 20
+	keptOfLargeResults = wire.DefaultMaxBody
 )
 
 // call is a tools/call. Without a result, result is the zero value.
@@ -94,10 +97,34 @@ func (p *probe) callAll() []call {
 			if p.record(c, given != nil, err); err != nil {
 				stalled[tool.Name] = true
 			}
-			calls = append(calls, c)
+			if p.keeps(c) {
+				calls = append(calls, c)
+			}
 		}
 	}
 	return calls
+}
+
+// keeps reports whether there is room for a call's result. Of one that is let go, the outcome is still recorded.
+func (p *probe) keeps(c call) bool {
+	size := max(len(c.reply.Raw), len(c.reply.Body))
+	if size <= largeResult {
+		return true
+	}
+	kept := memo(&probe{suite: p.suite}, "large results", func() *int { return new(int) })
+	if *kept+size <= keptOfLargeResults {
+		*kept += size
+		return true
+	}
+	if c.succeeded() {
+		p.unjudgedSuccesses()[c.tool.Name] = c.tool
+	}
+	return false
+}
+
+// unjudgedSuccesses holds the tools that succeeded with a result that was let go.
+func (p *probe) unjudgedSuccesses() map[string]mcp.Tool {
+	return memo(p, "unjudged successes", func() map[string]mcp.Tool { return map[string]mcp.Tool{} })
 }
 
 // record says what became of a call. Only with arguments of the user's own must it succeed.

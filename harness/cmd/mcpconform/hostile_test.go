@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -113,4 +114,32 @@ func TestAHostileProgramGetsAVerdict(t *testing.T) {
 		}
 		NewWithT(t).Expect(execute(t, "run", "--timeout", timeout, "--revision", "2025-11-25", "--", "sh", "-c", script)).To(want, script)
 	}
+}
+
+func readOnlyTool(name, properties string) string {
+	return fmt.Sprintf(`{"name":%q,"annotations":{"readOnlyHint":true},"inputSchema":{"type":"object","properties":%s}}`, name, properties)
+}
+
+func listing(tools ...string) http.HandlerFunc {
+	return answerWith(http.StatusOK, "Content-Type", "application/json", `{"jsonrpc":"2.0","id":1,"result":{"tools":[`+strings.Join(tools, ",")+`]}}`)
+}
+
+func TestAHugeSchemaIsNotTestedAndLeavesTheOtherToolsJudged(t *testing.T) {
+	properties := func(count int) string {
+		text := []byte(`{"p":{}`)
+		for i := range count {
+			text = fmt.Appendf(text, `,"p%d":{}`, i)
+		}
+		return string(text) + "}"
+	}
+	g, large := NewWithT(t), readOnlyTool("large", properties(5000))
+	check := func(only string, list http.HandlerFunc) outcome {
+		return execute(t, "run", "--revision", "2025-11-25", "--only", only, "--url", listen(t, tinyServer(map[string]http.HandlerFunc{"tools/list": list})))
+	}
+	g.Expect(check("mcp.tools.input-schema", listing(large))).To(endWith(2, "large cannot be checked: the schema has more than 5000 objects"))
+
+	list := listing(readOnlyTool("huge", properties(500_000)), large, readOnlyTool("wrong", `{"a":{"type":"text"}}`))
+	got := check("mcp.tools.input-schema,mcp.rpc.malformed", list)
+	g.Expect(got).To(endWith(1, "wrong: at /properties/a/type"))
+	g.Expect(got.Output).To(MatchRegexp(`control: POST .*"method":"ping"`), "such a list is too slow for a control")
 }
