@@ -26,7 +26,7 @@ CLIENT_ID, CLIENT_SECRET = os.getenv("MCPCONFORM_CLIENT_ID", ""), os.getenv("MCP
 WITHHELD = os.getenv("MCPCONFORM_WITHHOLD", "").split()
 # The time limit of a request, in seconds. It ends a wait before the grader ends the program.
 TIMEOUT = 10
-RESOURCE_NOT_FOUND, SESSION_TERMINATED, USER_REJECTED = -32002, 32600, -1
+RESOURCE_NOT_FOUND, USER_REJECTED = -32002, -1
 FORMATS = {"email": "someone@example.com", "uri": "https://example.com/", "date": "2026-01-01", "date-time": "2026-01-01T00:00:00Z"}
 METADATA = OAuthClientMetadata(client_name="Python SDK", redirect_uris=[AnyUrl("http://127.0.0.1/callback")])
 
@@ -182,15 +182,7 @@ async def ignore_progress(*_: object) -> None:
 
 
 async def call(session: ClientSession, params: Object, limit: float = TIMEOUT) -> types.CallToolResult:
-    async def send() -> types.CallToolResult:
-        return await session.call_tool(params["name"], params.get("arguments", {}), timedelta(seconds=limit), ignore_progress)
-
-    try:
-        result = await send()
-    except McpError as error:
-        if error.error.code != SESSION_TERMINATED:
-            raise
-        result = await send()  # This lets the SDK open a new session on next use, if that is its way.
+    result = await session.call_tool(params["name"], params.get("arguments", {}), timedelta(seconds=limit), ignore_progress)
     if result.isError:
         raise RuntimeError(f"{params['name']}: {texts(result.content)}")
     return result

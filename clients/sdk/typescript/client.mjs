@@ -52,11 +52,7 @@ async function connect(limit) {
       } while (cursor);
       return entries;
     },
-    // A second try after a 404 lets the SDK open a new session on next use, if that is its way.
-    call(params, options) {
-      const call = () => signedIn(() => client.callTool(params, undefined, options));
-      return call().catch((error) => (error.code === 404 ? call() : Promise.reject(error)));
-    },
+    call: (params, options) => signedIn(() => client.callTool(params, undefined, options)),
     async listen({ resourceSubscriptions = [] }) {
       for (const uri of resourceSubscriptions) await client.subscribeResource({ uri }, { timeout });
     },

@@ -49,11 +49,7 @@ async function connect(limit) {
       const [method, member] = lists[name];
       return (await signedIn(() => client[method](undefined, { timeout })))[member];
     },
-    // A second try after a 404 lets the SDK open a new session on next use, if that is its way.
-    call(params, options) {
-      const call = () => signedIn(() => client.callTool(params, options));
-      return call().catch((error) => (error.status === 404 ? call() : Promise.reject(error)));
-    },
+    call: (params, options) => signedIn(() => client.callTool(params, options)),
     async listen(filter) {
       if (modern) return client.listen(filter, { timeout });
       for (const uri of filter.resourceSubscriptions ?? []) await client.subscribeResource({ uri }, { timeout });

@@ -41,10 +41,6 @@ func (s *session) Call(ctx context.Context, tool string, arguments contract.Obje
 	params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
 	params.SetProgressToken(s.calls.Add(1))
 	result, err := s.CallTool(ctx, params)
-	if errors.Is(err, mcp.ErrSessionMissing) {
-		// A second try lets the SDK open a new session on next use, if that is its way.
-		result, err = s.CallTool(ctx, params)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
