@@ -50,6 +50,8 @@ type Suite struct {
 	results     []report.Result
 	done, total int
 	timeouts    int
+	// stopped explains the first timeout, and why the rest of the run would go the same way.
+	stopped     *outage
 	interrupted bool
 }
 
@@ -145,6 +147,9 @@ func (s *Suite) admit(ctx context.Context) {
 	if len(s.Skip) > 0 && !slices.ContainsFunc(ids, wanted) {
 		Untested("", "left out on request")
 	}
+	if s.stopped != nil {
+		Try(s.stopped)
+	}
 	if s.timeouts >= maxTimeouts {
 		Try(&outage{
 			"The server stopped answering", fmt.Sprintf("not run: the server has left %d scenarios without a usable answer", s.timeouts),
@@ -162,7 +167,9 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 	// A scenario that sent nothing only repeats a limit that an earlier one met.
 	metLimit := signals[limitMet](spec) != nil
 	if metLimit && len(exchanges) > 0 {
-		s.timeouts++
+		if s.timeouts++; s.timeouts == 1 {
+			s.stopped = s.Target.onlyNewestSession(ctx)
+		}
 	}
 	ids := labelValues(spec.Labels(), idLabel)
 	for _, id := range ids {
@@ -171,10 +178,13 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 			continue
 		}
 		result, revisions := judge(spec, rule, os.Getenv("CI") != ""), s.standsFor(ctx, spec, rule)
-		if revisions == nil {
+		switch {
+		case revisions == nil:
 			result, revisions = verdict.NotApplicable(rule, "the server speaks none of the revisions that this applies to"), []string{report.AnyRevision}
-		} else if !metLimit {
+		case !metLimit:
 			result = s.Target.unlessAway(ctx, rule, result, exchanges)
+		case s.stopped != nil:
+			result = s.stopped.verdict(rule)
 		}
 		if ctx.Err() != nil {
 			return // What was just asked of the server was cut short.

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
 
+	"example.com/mcpconform/harness/internal/testserver"
 	"example.com/mcpconform/harness/report"
 )
 
@@ -93,6 +95,28 @@ func TestAProgramThatCrashesAfterTheHandshakeIsNamedOnce(t *testing.T) {
 	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.init.result,mcp.ping,mcp.rpc.unknown-method", "--", "sh", "-c", script)
 	g.Expect(got).To(And(endWith(2, "\n\nERROR The server exited during the run\n"), endWith(2, `ends with "TypeError: boom"`)))
 	g.Expect(strings.Count(got.Output, "ERROR")).To(Equal(1), got.Output)
+}
+
+func TestAServerThatAnswersOnlyItsNewestSessionIsNamed(t *testing.T) {
+	const name = "The server answers only its newest session"
+	// hanging runs the checks on a server that leaves the lists of some sessions unanswered.
+	hanging := func(hangs func(own, newest *testserver.Session) bool) outcome {
+		var newest atomic.Pointer[testserver.Session]
+		url := projectServer(t,
+			testserver.Results(func(c *testserver.Call, _ testserver.Object) { newest.Store(c.Session) }, "initialize"),
+			testserver.Method("tools/list", func(c *testserver.Call, next testserver.Handler) (testserver.Object, error) {
+				if hangs(c.Session, newest.Load()) {
+					return nil, c.Sleep(time.Minute)
+				}
+				return next(c)
+			}))
+		return execute(t, "run", "--url", url, "--timeout", "1s", "--revision", "2025-11-25", "--only", "mcp.session.unique,mcp.session.missing")
+	}
+	g := NewWithT(t)
+	g.Expect(hanging(func(own, newest *testserver.Session) bool { return own != newest })).To(endWith(2, "\nERROR "+name+"\n"))
+	always := hanging(func(_, _ *testserver.Session) bool { return true })
+	g.Expect(always).To(endWith(2, "no answer within the time limit"))
+	g.Expect(always.Output).NotTo(ContainSubstring(name))
 }
 
 func TestOneGatewayErrorIsNoFailure(t *testing.T) {
