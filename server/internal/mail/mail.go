@@ -9,9 +9,11 @@ import (
 	"fmt"
 	netmail "net/mail"
 	"net/netip"
+	"net/textproto"
 	"net/url"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	gomail "github.com/wneessen/go-mail"
@@ -43,12 +45,24 @@ func relay(host string, options []gomail.Option) func(context.Context, *gomail.M
 		if err != nil {
 			return err
 		}
-		// A server may hang up once it has accepted the mail, which then arrives all the same.
-		if err := client.DialAndSendWithContext(ctx, message); !message.IsDelivered() {
-			return err
+		if err = client.DialAndSendWithContext(ctx, message); mayGoOnWithoutTLS(client, err) {
+			client.SetTLSPolicy(gomail.NoTLS)
+			err = client.DialAndSendWithContext(ctx, message)
 		}
-		return nil
+		// A server may hang up once it has accepted the mail, which then arrives all the same.
+		if message.IsDelivered() {
+			return nil
+		}
+		return err
 	}
+}
+
+// mayGoOnWithoutTLS recognises a local relay that offers STARTTLS and then refuses it, as one
+// without a certificate does (RFC 3207 §4).
+func mayGoOnWithoutTLS(client *gomail.Client, err error) bool {
+	const tlsNotAvailable = 454
+	reply, refused := errors.AsType[*textproto.Error](err)
+	return refused && reply.Code == tlsNotAvailable && client.TLSPolicy() == gomail.TLSOpportunistic.String()
 }
 
 func smtpOptions(address string) (host string, options []gomail.Option, err error) {
@@ -58,7 +72,7 @@ func smtpOptions(address string) (host string, options []gomail.Option, err erro
 	if err != nil || server.Hostname() == "" || len(server.Path) > 1 || server.RawQuery != "" || server.Fragment != "" {
 		return "", nil, malformed
 	}
-	host = server.Hostname()
+	host = strings.ToLower(server.Hostname())
 	usualPort := map[string]string{"smtp": "587", "smtps": "465"}[server.Scheme]
 	port, err := strconv.ParseUint(cmp.Or(server.Port(), usualPort), 10, 16)
 	if err != nil || port == 0 || usualPort == "" {

@@ -3,6 +3,7 @@
 package mail
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -156,6 +157,44 @@ func TestALocalRelayMayOfferAUTHOnlyAfterSTARTTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantAll(t, <-received, "obop from obop@localhost to learner@example.com over TLS")
+}
+
+// withoutCertificate relays to a plain server, adds STARTTLS to its offers, and refuses that.
+func withoutCertificate(t *testing.T, upstream string) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	answers := strings.NewReplacer("250-PIPELINING", "250-STARTTLS", "502 5.5.1 TLS not supported", "454 4.7.0 TLS not available")
+	replace := func(to, from net.Conn) {
+		defer to.Close()
+		for lines := bufio.NewScanner(from); lines.Scan(); {
+			_, _ = io.WriteString(to, answers.Replace(lines.Text())+"\r\n")
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if server, err := new(net.Dialer).DialContext(t.Context(), "tcp", upstream); err == nil {
+				go func() { _, _ = io.Copy(server, client) }()
+				go replace(client, server)
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestALocalRelayMayRefuseTheSTARTTLSThatItOffers(t *testing.T) {
+	address, received := startServer(t, "plain")
+	address = strings.Replace(withoutCertificate(t, address), "127.0.0.1", "LocalHost", 1)
+	send, err := SMTP("smtp://obop:p%40ss@"+address, "", time.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := send(t.Context(), "learner@example.com", "Your code", ""); err != nil {
+		t.Fatal(err)
+	}
+	wantAll(t, <-received, "obop from obop@localhost to learner@example.com\n")
 }
 
 func TestAnotherHostMustOfferSTARTTLSUnderItsName(t *testing.T) {
