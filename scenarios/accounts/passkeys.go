@@ -135,5 +135,8 @@ func passkeys(stage *product.Stage) {
 		Expect(ok[object](d.get(ctx, d.person(ctx).Token, "/passkeys"))).To(HaveKeyWithValue("available", false))
 		Expect(d.post(ctx, "", "/login/passkey/options", object{})).To(beInvalid("domain name"))
 		Expect(d.newVisitor().open(ctx, "/office/sign-in")).To(And(beAt("/office/sign-in"), Not(show(http.StatusOK, "passkey"))))
+		signedIn := http.Header{"Cookie": {"__Host-obop_session=" + d.person(ctx).Token}}
+		bookmarked := wire.Request{URL: "/office/security/passkeys/new", Header: signedIn}
+		Expect(d.newVisitor().send(ctx, bookmarked)).To(show(http.StatusBadRequest, "domain name"))
 	})
 }

@@ -58,7 +58,7 @@ func (o *office) settings() []setting {
 		path: "/recovery", change: o.renewRecovery,
 		Title: "Replace your recovery codes", Lead: "The codes you have now will stop working.", Button: "Make new codes",
 	}, {
-		path: "/passkeys/new", enrolling: true, Kind: "passkey", change: o.addPasskey,
+		path: "/passkeys/new", enrolling: true, Kind: "passkey", change: o.addPasskey, adapt: needPasskeys,
 		Title: "Add a passkey", Lead: "Your device will ask for its fingerprint, face, PIN or security key.", Button: "Add passkey",
 	}, {
 		path: "/passkeys/{id}/remove", change: o.removePasskey, adapt: namePasskey,
@@ -170,6 +170,8 @@ func (o *office) showSetting(r *request, s setting) error {
 }
 
 const lastFactorWarning = "This is your last second factor. Without it, your password alone signs you in, and your recovery codes stop working."
+
+func needPasskeys(r *request, _ signInWays, _ *setting) error { return signin.CheckPasskeys(r.base()) }
 
 func namePasskey(r *request, ways signInWays, s *setting) error {
 	i := slices.IndexFunc(ways.Passkeys, func(p signin.Passkey) bool { return p.ID == r.PathValue("id") })

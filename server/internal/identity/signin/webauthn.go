@@ -42,9 +42,17 @@ func RelyingPartyID(base string) string {
 // PasskeysAvailable reports whether passkeys work at the base URL.
 func PasskeysAvailable(base string) bool { return RelyingPartyID(base) != "" }
 
-func relyingParty(base string) (*webauthn.WebAuthn, error) {
+// CheckPasskeys says why passkeys do not work at the base URL, if they do not.
+func CheckPasskeys(base string) error {
 	if !PasskeysAvailable(base) {
-		return nil, command.BadRequest("passkeys need https with a domain name such as obop.example.com, or localhost; this server is reached at %s", base)
+		return command.BadRequest("passkeys need https with a domain name such as obop.example.com, or localhost; this server is reached at %s", base)
+	}
+	return nil
+}
+
+func relyingParty(base string) (*webauthn.WebAuthn, error) {
+	if err := CheckPasskeys(base); err != nil {
+		return nil, err
 	}
 	// The timeout only advises the browser: challenges expire by the server's own clock.
 	timeout := webauthn.TimeoutConfig{Timeout: ceremonyLifetime, TimeoutUVD: ceremonyLifetime}
