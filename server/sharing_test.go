@@ -82,6 +82,17 @@ func TestReadsDoNotWaitForAnotherWriter(t *testing.T) {
 	g.Expect([]int64{used, requests}).To(Equal([]int64{r.now.UnixMilli(), readerRate}))
 }
 
+func TestOpeningASessionWaitsForAnotherWriterAndThenSucceeds(t *testing.T) {
+	g, url := NewWithT(t), storetest.SQLiteURL(t)
+	r, opened := openReader(t, url), make(chan int, 1)
+	g.Expect(storetest.Open(t, url).Write(t.Context(), func(context.Context) error {
+		go func() { opened <- send(t, r, http.MethodPost, "/mcp", r.token, initializeBatching).Code }()
+		g.Consistently(opened, 100*time.Millisecond).ShouldNot(Receive())
+		return nil
+	})).To(Succeed())
+	g.Expect(<-opened).To(Equal(http.StatusOK))
+}
+
 func TestAReadOnlyDatabaseServesReadsAndPutsOffWrites(t *testing.T) {
 	g, url := NewWithT(t), storetest.PostgresURL(t)
 	first := openReader(t, url)
