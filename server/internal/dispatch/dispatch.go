@@ -141,6 +141,7 @@ func (d *Dispatcher) show(ctx context.Context, caller command.Caller, vault mask
 	if err == nil && result.Model == nil {
 		err = limits.AnswerIn(ctx).Grow(caller.CredentialID, len(outcome.Value))
 	}
+	limits.AnswerIn(ctx).Settle()
 	return outcome, err
 }
 
@@ -148,7 +149,7 @@ func (d *Dispatcher) runInTurn(ctx context.Context, caller command.Caller, task 
 	if !task.Scans {
 		return task.Run(ctx)
 	}
-	if refusal := d.turns.Take(ctx, caller.CredentialID, func() { result, err = task.Run(ctx) }); refusal != nil {
+	if refusal := d.turns.Take(ctx, caller, func() { result, err = task.Run(ctx) }); refusal != nil {
 		return result, refusal
 	}
 	return result, err

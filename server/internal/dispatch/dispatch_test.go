@@ -45,7 +45,7 @@ func TestEndlessSearchesOfOneTokenLeaveRoomForOthers(t *testing.T) {
 			<-ending.Done()
 		}))
 		call := func(token, id string) error {
-			_, err := d.Call(t.Context(), dispatch.Request{Caller: command.Caller{Kind: command.AgentToken, CredentialID: token}, Command: id})
+			_, err := d.Call(t.Context(), dispatch.Request{Caller: command.Caller{Kind: command.AgentToken, AccountID: token, CredentialID: token}, Command: id})
 			return err
 		}
 		outcomes := make(chan error, limits.MaxQueued+1)

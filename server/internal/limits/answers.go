@@ -34,6 +34,8 @@ type Answer struct {
 	answers      *Answers
 	credentialID string
 	size, held   int
+	// settled is the size of the request's earlier calls, whose results stay.
+	settled int
 }
 
 type answerKey struct{}
@@ -57,7 +59,8 @@ func AnswerIn(ctx context.Context) *Answer {
 }
 
 // Grow adds size bytes. It refuses instead of waiting, since its caller may hold a connection
-// to the database.
+// to the database. A refusal at once gives back what the call has taken, so that of several calls
+// that grow side by side, not all are refused.
 func (a *Answer) Grow(credentialID string, size int) error {
 	if a == nil {
 		return nil
@@ -66,28 +69,45 @@ func (a *Answer) Grow(credentialID string, size int) error {
 	grown := min(a.size+size, MaxAnswer)
 	if grown > smallAnswer {
 		a.credentialID = cmp.Or(a.credentialID, credentialID)
-		if !a.answers.take(a.credentialID, grown-a.held) {
+		if !a.take(grown) {
+			a.size = a.settled
 			return errNoRoom
 		}
-		a.held = grown
 	}
 	a.size = grown
 	return nil
 }
 
-func (a *Answers) take(credentialID string, size int) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	own, free := a.byCredential[credentialID]+size, answerRoom-a.total-size
-	if own > 2*free {
-		return false
+// Settle marks the end of a call whose result is part of the answer.
+func (a *Answer) Settle() {
+	if a != nil {
+		a.settled = a.size
 	}
-	if a.byCredential == nil {
-		a.byCredential = map[string]int{}
+}
+
+func (a *Answer) take(size int) bool {
+	all, more := a.answers, size-a.held
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	own, free := all.byCredential[a.credentialID]+more, answerRoom-all.total-more
+	fits := own <= 2*free
+	if !fits {
+		size = min(a.held, a.settled)
 	}
-	a.byCredential[credentialID] = own
-	a.total += size
-	return true
+	a.hold(size)
+	return fits
+}
+
+// hold needs the lock of all answers.
+func (a *Answer) hold(size int) {
+	all, more := a.answers, size-a.held
+	if all.byCredential == nil {
+		all.byCredential = map[string]int{}
+	}
+	a.held, all.total = size, all.total+more
+	if all.byCredential[a.credentialID] += more; all.byCredential[a.credentialID] == 0 {
+		delete(all.byCredential, a.credentialID)
+	}
 }
 
 // End gives the room back.
@@ -95,11 +115,7 @@ func (a *Answer) End() {
 	if a.held == 0 {
 		return
 	}
-	all := a.answers
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.total -= a.held
-	if all.byCredential[a.credentialID] -= a.held; all.byCredential[a.credentialID] == 0 {
-		delete(all.byCredential, a.credentialID)
-	}
+	a.answers.mu.Lock()
+	defer a.answers.mu.Unlock()
+	a.hold(0)
 }

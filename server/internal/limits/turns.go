@@ -15,22 +15,20 @@ import (
 const MaxQueued = 64
 
 // Turns keeps reads that may take long from using every connection and core of a process. Each
-// credential runs one at a time, so it holds at most one place in the queue that all share.
+// credential runs one at a time. Since a person can make more credentials, their agents together
+// hold at most half as many places in the common queue as can run, and so do their sign-ins.
 type Turns struct {
-	running *semaphore.Weighted
-
-	mu     sync.Mutex
-	queues map[string]*queue
-}
-
-type queue struct {
-	head   *semaphore.Weighted
-	length int
+	running                 *semaphore.Weighted
+	byCredential, byAccount queues
 }
 
 // NewTurns lets atOnce reads run together.
 func NewTurns(atOnce int) *Turns {
-	return &Turns{running: semaphore.NewWeighted(int64(atOnce)), queues: map[string]*queue{}}
+	return &Turns{
+		running:      semaphore.NewWeighted(int64(atOnce)),
+		byCredential: queues{width: 1},
+		byAccount:    queues{width: max(1, atOnce/2)},
+	}
 }
 
 var errNoTurn = &command.Error{
@@ -38,45 +36,62 @@ var errNoTurn = &command.Error{
 	Message: "earlier searches took all of this request's time; send fewer at once",
 }
 
-// Take runs read when it is the credential's turn.
-func (t *Turns) Take(ctx context.Context, credentialID string, read func()) error {
-	own := t.join(credentialID)
-	if own == nil {
+// Take runs read when it is the caller's turn.
+func (t *Turns) Take(ctx context.Context, caller command.Caller, read func()) error {
+	own, length := t.byCredential.join(caller.CredentialID)
+	defer t.byCredential.leave(caller.CredentialID)
+	if length > MaxQueued {
 		return command.RateLimited(time.Second, "%d searches of this token are under way: wait for their answers", MaxQueued)
 	}
-	defer t.leave(credentialID, own)
-	if own.head.Acquire(ctx, 1) != nil {
-		return errNoTurn
+	account := caller.AccountID
+	if caller.IsAgent() {
+		account += " agents"
 	}
-	defer own.head.Release(1)
-	if t.running.Acquire(ctx, 1) != nil {
-		return errNoTurn
+	shared, _ := t.byAccount.join(account)
+	defer t.byAccount.leave(account)
+	for _, gate := range []*semaphore.Weighted{own, shared, t.running} {
+		if gate.Acquire(ctx, 1) != nil {
+			return errNoTurn
+		}
+		defer gate.Release(1)
 	}
-	defer t.running.Release(1)
 	read()
 	return nil
 }
 
-// join returns nil if the credential's queue is full.
-func (t *Turns) join(credentialID string) *queue {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	own := t.queues[credentialID]
-	if own == nil {
-		own = &queue{head: semaphore.NewWeighted(1)}
-		t.queues[credentialID] = own
-	}
-	if own.length == MaxQueued {
-		return nil
-	}
-	own.length++
-	return own
+// queues has a queue for each name that is in use, of which width may go ahead at once.
+type queues struct {
+	width int
+
+	mu     sync.Mutex
+	byName map[string]*queue
 }
 
-func (t *Turns) leave(credentialID string, own *queue) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+type queue struct {
+	head   *semaphore.Weighted
+	length int
+}
+
+func (q *queues) join(name string) (head *semaphore.Weighted, length int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.byName == nil {
+		q.byName = map[string]*queue{}
+	}
+	own := q.byName[name]
+	if own == nil {
+		own = &queue{head: semaphore.NewWeighted(int64(q.width))}
+		q.byName[name] = own
+	}
+	own.length++
+	return own.head, own.length
+}
+
+func (q *queues) leave(name string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	own := q.byName[name]
 	if own.length--; own.length == 0 {
-		delete(t.queues, credentialID)
+		delete(q.byName, name)
 	}
 }

@@ -22,6 +22,9 @@ const (
 	DefaultLimit  = 100
 )
 
+// maxPlainOffset skips rows for about as long as it takes to answer with DefaultLimit of them.
+const maxPlainOffset = 1000
+
 // Operators are all that a condition can use.
 var Operators = []string{"eq", "ne", "in", "contains", "gt", "gte", "lt", "lte", "is_null"}
 
@@ -54,7 +57,7 @@ type Query struct {
 	// Page selects id and data. It asks for one row beyond Limit, to learn whether more remain.
 	Page  Statement
 	Limit int
-	// Plain is set without a filter, an order and a long offset: Page then reads few rows, by the primary key.
+	// Plain is set without a filter, an order, a long page and a long offset: Page then reads few rows, by the primary key.
 	Plain bool
 	// Count counts all matches.
 	Count Statement
@@ -88,7 +91,7 @@ func Parse(db *store.DB, model *command.Model, caller command.Caller, input json
 		return Query{}, err
 	}
 	page := "SELECT id, data" + from + " ORDER BY " + order + " LIMIT " + b.args.Add(*asked.Limit+1) + " OFFSET " + b.args.Add(asked.Offset)
-	plain := len(asked.Filter)+len(asked.Order) == 0 && asked.Offset <= MaxLimit
+	plain := len(asked.Filter)+len(asked.Order) == 0 && *asked.Limit <= DefaultLimit && asked.Offset <= maxPlainOffset
 	return Query{Page: Statement{page, b.args}, Limit: int(*asked.Limit), Plain: plain, Count: count}, nil
 }
 
