@@ -83,7 +83,7 @@ func (s *screen) findingIDs(section section) {
 			names = []string{fmt.Sprintf("%d in %s", len(same), strings.Join(names, ", "))}
 		}
 		line, width := "  "+s.label(same[0]), len("  "+same[0].label())
-		for _, word := range strings.Fields(strings.Join(names, ", ")) {
+		for word := range strings.FieldsSeq(strings.Join(names, ", ")) {
 			if width+1+len(word) > lineWidth {
 				fmt.Fprintln(s, line)
 				line, width = "      ", len("      ")

@@ -104,7 +104,7 @@ func (g *Grader) Grade(ctx context.Context, selection Selection) ([]report.Resul
 	})
 	var results []report.Result
 	for i, check := range checks {
-		found := append(findings[i], e.elsewhere(ctx, check)...)
+		found := slices.Concat(findings[i], e.elsewhere(ctx, check))
 		results = append(results, e.merge(check, e.withoutExplained(check, found))...)
 	}
 	for i := range results {
