@@ -149,7 +149,7 @@ func (d *Dispatcher) runInTurn(ctx context.Context, caller command.Caller, task 
 	if !task.Scans {
 		return task.Run(ctx)
 	}
-	if refusal := d.turns.Take(ctx, caller, func() { result, err = task.Run(ctx) }); refusal != nil {
+	if refusal := d.turns.Take(ctx, caller, func(ctx context.Context) { result, err = task.Run(ctx) }); refusal != nil {
 		return result, refusal
 	}
 	return result, err

@@ -37,7 +37,7 @@ var errNoTurn = &command.Error{
 }
 
 // Take runs read when it is the caller's turn.
-func (t *Turns) Take(ctx context.Context, caller command.Caller, read func()) error {
+func (t *Turns) Take(ctx context.Context, caller command.Caller, read func(context.Context)) error {
 	own, length := t.byCredential.join(caller.CredentialID)
 	defer t.byCredential.leave(caller.CredentialID)
 	if length > MaxQueued {
@@ -55,8 +55,26 @@ func (t *Turns) Take(ctx context.Context, caller command.Caller, read func()) er
 		}
 		defer gate.Release(1)
 	}
-	read()
+	lingering, end := linger(ctx)
+	defer end()
+	read(lingering)
 	return nil
+}
+
+// linger keeps the deadline of ctx, but is cancelled a second later. Cancelling a query
+// ends its connection to PostgreSQL, so a client that kept hanging up would have the others reconnect.
+func linger(ctx context.Context) (context.Context, func()) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	expire := func() {}
+	if deadline, bounded := ctx.Deadline(); bounded {
+		lingering, expire = context.WithDeadline(lingering, deadline)
+	}
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
+	return lingering, func() {
+		stop()
+		expire()
+		cancel()
+	}
 }
 
 // queues has a queue for each name that is in use, of which width may go ahead at once.
