@@ -38,7 +38,7 @@ func (v *Vaults) find(ctx context.Context, vaultID string, now int64, masks []so
 	if len(l.missing) == 0 {
 		return l, nil
 	}
-	return v.catchUp(ctx, l)
+	return v.catchUp(v.db.Brief(ctx), l)
 }
 
 // catchUp continues l with the runs that it has not seen.
