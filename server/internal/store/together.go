@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -39,6 +40,7 @@ func (db *DB) WriteTogether(ctx context.Context, work func(ctx context.Context) 
 	}
 	defer func() { <-group.leading }()
 	if len(own.outcome) == 0 {
+		runtime.Gosched() // so that requests which are ready to run can join
 		db.commitWaiting(context.WithoutCancel(ctx))
 	}
 	return <-own.outcome
