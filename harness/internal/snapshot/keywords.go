@@ -33,6 +33,9 @@ func (c *comparison) variants(path string, v, candidate variant) (changes Change
 		if (admitted && slices.Contains(scalarKeywords, keyword)) || (existed == exists && c.same(was[keyword], isNow[keyword], map[string]bool{})) {
 			continue
 		}
+		if v.fulfils(keyword, candidate.keywords[keyword]) {
+			continue
+		}
 		differences := c.keyword(path, keyword, was, isNow, v.typeName == "integer")
 		if v.mayImply(keyword, candidate) {
 			differences.doubt(func(Change) bool { return true })

@@ -57,7 +57,7 @@ func saysNothing(keyword string, value any) bool {
 	return keyword == "additionalItems"
 }
 
-// simplified leaves out the variants that no value fits, and the keywords that others imply.
+// simplified leaves out the variants that no value fits, and writes the limits of integers and tuples in one way.
 func simplified(variants []variant) []variant {
 	var kept []variant
 	for _, v := range variants {
@@ -74,8 +74,6 @@ func simplified(variants []variant) []variant {
 			}
 		case v.typeName == "array":
 			simplifyArray(v.keywords)
-		case v.typeName == "object":
-			simplifyObject(v.keywords)
 		}
 		kept = append(kept, v)
 	}
@@ -89,16 +87,18 @@ func simplifyArray(keywords object) {
 		}
 		delete(keywords, "items")
 	}
-	if atMost(keywords["maxItems"], 1) {
-		delete(keywords, "uniqueItems")
-	}
 }
 
-func simplifyObject(keywords object) {
-	required := slices.Compact(slices.Sorted(slices.Values(names(keywords["required"]))))
-	if atMost(keywords["minProperties"], len(required)) {
-		delete(keywords, "minProperties")
+// fulfils reports whether the variant's other keywords leave no value that could break this one.
+func (v variant) fulfils(keyword string, value any) bool {
+	switch keyword {
+	case "uniqueItems":
+		return atMost(v.keywords["maxItems"], 1)
+	case "minProperties":
+		required := slices.Compact(slices.Sorted(slices.Values(names(v.keywords["required"]))))
+		return atMost(value, len(required))
 	}
+	return false
 }
 
 // atMost reports whether a value is a number, and no greater than n.

@@ -166,3 +166,16 @@ func TestNoOtherSpellingIsCalledBreaking(t *testing.T) {
 		t.Errorf("only %d other spellings were recognised", harmless)
 	}
 }
+
+func TestAKeywordThatComesIntoEffectDoesNotMakeAWiderSchemaBreaking(t *testing.T) {
+	for _, row := range [][2]string{
+		{`{'type':'array','uniqueItems':true,'maxItems':1}`, `{'type':'array','uniqueItems':true,'maxItems':5}`},
+		{`{'properties':{'a':{}},'required':['a'],'minProperties':1}`, `{'properties':{'a':{}},'minProperties':1}`},
+	} {
+		var kinds []Kind
+		for _, changes := range eitherWay(t, row[0], row[1]) {
+			kinds = append(kinds, gravest(changes))
+		}
+		NewWithT(t).Expect(kinds).To(Equal([]Kind{Compatible, Breaking, Breaking, Compatible}), row[0])
+	}
+}
