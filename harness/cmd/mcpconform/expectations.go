@@ -70,9 +70,7 @@ func comparer(before *snapshot.Snapshot, secrets *wire.Secrets) func(context.Con
 		if err != nil {
 			return harness.Changes{}, err
 		}
-		before.Hide(secrets)
-		after.Hide(secrets)
-		changes := snapshot.Diff(before, after)
+		changes := snapshot.DiffLive(before, after, secrets)
 		return harness.Changes{
 			Breaking:     changes.Of(snapshot.Breaking),
 			Unclassified: changes.Of(snapshot.Unclassified),

@@ -10,6 +10,12 @@ var wording = []string{"name", "title", "description", "icons"}
 
 // Diff lists what changed from one snapshot to the next.
 func Diff(before, after *Snapshot) Changes {
+	changes := diff(before, after)
+	changes.doubtHidden()
+	return changes
+}
+
+func diff(before, after *Snapshot) Changes {
 	var c Changes
 	if before.Revision != after.Revision {
 		c.add(Unclassified, "snapshot", "%s", became("the revision", before.Revision, after.Revision))
@@ -21,7 +27,6 @@ func Diff(before, after *Snapshot) Changes {
 	c.entries("tool ", before.Tools, after.Tools, c.toolMember)
 	c.entries("prompt ", before.Prompts, after.Prompts, c.promptMember)
 	c.entries("resource template ", before.Templates, after.Templates, c.templateMember)
-	c.doubtHidden()
 	return c.distinct()
 }
 
