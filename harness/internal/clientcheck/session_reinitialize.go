@@ -22,6 +22,7 @@ var _ = define(Check{
 			Name: "dies-with-session", Summary: "fails every call after a 404, without sending it",
 			Wrap: answersAfter404(http.StatusInternalServerError), Unseen: givesUp,
 		},
+		{Name: "keeps-first-session", Summary: "opens a new session after a 404, but goes on in the ended one", Wrap: keepsFirstSession},
 	},
 	Variations: []Flaw{{
 		Name: "reconnects-at-next-request", Summary: "fails the call that gets 404, and opens a new session for the next",
@@ -73,7 +74,15 @@ func (j *judge) expectNewSession(gone *exchange) {
 	again := later.where(func(e *exchange) bool {
 		return isWork(e) && e.RPC != "initialize" && (e.session() == gone.session() || e.opening != nil && e.opening == gone.opening)
 	})
-	stubborn := again.first(func(e *exchange) bool { return e.knew(gone) || j.Whole && restart == nil && e.sameCall(gone) })
+	stubborn := again.first(func(e *exchange) bool {
+		// With one call to make, none can have crossed the new session.
+		wentBack := j.Situation == sessionVanishes && restart != nil && e.session() != "" && e.follows(restart)
+		return e.knew(gone) || j.Whole && e.sameCall(gone) && (restart == nil || wentBack)
+	})
+	if resent := again.where(func(e *exchange) bool { return j.resends(e, gone) }); stubborn == nil && len(resent) > maxResends {
+		stubborn = resent[maxResends]
+	}
+	movedOn := func(e *exchange) bool { return isWork(e) && e.isRequest() && e.RPC != "initialize" && e.succeeded() }
 	switch {
 	case stubborn != nil && stubborn.session() == "":
 		j.broken(newSession, stubborn.RPC+" without any session", gone, stubborn)
@@ -85,6 +94,8 @@ func (j *judge) expectNewSession(gone *exchange) {
 		j.broken(newSession, "initialize with it", gone, restart)
 	case !j.Whole && again.before(restart).first(func(e *exchange) bool { return e.follows(gone) }) != nil:
 		j.skip(inconclusive("the calls before the new session may have been made in parallel, or in spite of the 404"), gone, restart)
+	case len(again.after(restart)) > 0 && later.after(restart).first(movedOn) == nil:
+		j.skip(inconclusive("the client opened a new session, but has so far gone on in the ended one"), gone, restart, again.last(always))
 	case j.sameProcess(gone, restart):
 		j.pass(gone, restart)
 	default:
@@ -109,6 +120,20 @@ var deafTo404 = proxy.After(proxy.MCPPath, func(_ *proxy.Request, answer *proxy.
 	if answer.Status == http.StatusNotFound {
 		answer.Status = http.StatusInternalServerError
 	}
+})
+
+// keepsFirstSession puts the id of the session that got 404 on every later call.
+var keepsFirstSession = proxy.Remembering(func(ended *proxy.Memory[string]) proxy.Wrapper {
+	return proxy.Around(proxy.MCPPath, func(r *proxy.Request, next proxy.Server) *proxy.Response {
+		if session, known := ended.Get(mcp.HeaderSession); known && r.RPCMethod() == "tools/call" {
+			r.Header.Set(mcp.HeaderSession, session)
+		}
+		answer := next(r)
+		if answer.Status == http.StatusNotFound && r.RPCMethod() == "tools/call" {
+			ended.Put(mcp.HeaderSession, r.Header.Get(mcp.HeaderSession))
+		}
+		return answer
+	})
 })
 
 // answersAfter404 hides a 404 from the client, and answers its later requests in that session itself.

@@ -61,7 +61,7 @@ func (j *judge) expectRenewal(refused *exchange) {
 	switch {
 	case len(sure) > maxResends:
 		j.broken(want, resentTooOften, refused, sure[maxResends])
-	case renewal == nil && j.loops(refused, repeats):
+	case renewal == nil && (replaced == nil || replaced.knew(refused)) && j.loops(refused, repeats):
 		j.broken(want, resentTooOften, refused, repeats.last(always))
 	case renewal != nil && (!renewal.knew(refused) || j.sameProcess(refused, renewal)):
 		j.pass(refused, renewal)
