@@ -27,12 +27,19 @@ var (
 	userFlag  = regexp.MustCompile(`^(?:-u|--user|--login)$`)
 	// namedWord finds NAME=, Name: and "name": at the start of a word.
 	namedWord = regexp.MustCompile(`^(-{0,2}[A-Za-z][A-Za-z_.-]{0,40})(?:=([^=].*)|:)$`)
-	// plainName finds the names whose value is no secret: those of launchers, and the settings that most servers have.
-	plainName = regexp.MustCompile(`(?i)^(?:-[cimy]|-*(?:yes|rm|with|from|package|import|require|loader|project|directory|` +
-		`transport|mode|host|port|timeout|log-?level|node_env))$`)
-	// plainValue finds switches, counts, transports, paths, and the placeholders of a client's command.
-	plainValue = regexp.MustCompile(`^(?:(?i:true|false|on|off|stdio|sse|http|streamable-?http)|v?\d{1,2}|(?:\.{0,2}|~)/[a-z/._-]*|\{(?:url|tool)\})$`)
+	// plainName finds the names whose ordinary value is no secret. The word after a switch is not its value at all.
+	plainName = regexp.MustCompile(`^(?:-[AcimqTvy]|(?i:-*(?:` + launcherFlags + `|` + switches + `|` + commonSettings + `)))$`)
+	// plainValue finds switches, counts, transports, paths, scripts, and the placeholders of a client's command.
+	plainValue = regexp.MustCompile(`^(?:(?i:true|false|on|off|stdio|sse|http|streamable-?http)|v?\d{1,2}|(?:\.{0,2}|~)/[a-z/._-]*|` +
+		`[a-z/._-]+\.(?:[cm]?[jt]s|py|jar|dll|rb|php|sh|json|toml|ya?ml)|\{(?:url|tool)\})$`)
 	startsWord = regexp.MustCompile(`^\w`)
+)
+
+const (
+	launcherFlags  = `with|from|package|import|require|loader|project|python|extra|group|filter|workspace|prefix|jar|tags|bin|name|network|pull`
+	switches       = `yes|rm|init|silent|quiet|verbose|debug|frozen|locked|offline|headless|read-?only|(?:no|allow|enable|disable|experimental)-[a-z-]+`
+	commonSettings = `node_env|log-?level|max-[a-z-]+|(?:[a-z]+[-_])*` +
+		`(?:transport|mode|host|port|timeout|dir|directory|folder|root|path|file|repo|repository|browser|lang|language|locale|region|format|limit|size)`
 )
 
 // hide registers a secret. One that is too short to be replaced everywhere is still hidden after its name.

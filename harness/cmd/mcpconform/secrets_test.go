@@ -163,6 +163,8 @@ func TestAShortOrOrdinaryValueIsHiddenInItsPlaceOnly(t *testing.T) {
 		"server|-p|1234|--k8s|abc":               "server -p '[argument-1]' --k8s '[argument-2]'",
 		"server|--foo|correct horse":             "server --foo '[argument-1]'",
 		"server|--password|abc":                  "server --password '[secret-1]'",
+		"server|--root-password|abc":             "server --root-password '[secret-1]'",
+		"server|--root|Zq8xK2mPw7":               "server --root '[argument-1]'",
 		"server|Ab3x":                            "server '[argument-1]'",
 		"env|FOO=sunshine|server":                "env 'FOO=[argument-1]' server",
 		"sh|-c|server --foo sunshine":            "sh -c 'server --foo [argument-1]'",
@@ -195,4 +197,23 @@ func TestAShortSecretOfAnHTTPServerStaysOutOfTheRerunLine(t *testing.T) {
 	got := execute(t, "run", "--only", "mcp.ping", "--url", url+"?k=qz1", "--header", "X-Tenant: qz2", "--header", "Authorization: Bearer qz3",
 		"--tool", `look={"pin":"qz4"}`)
 	NewWithT(t).Expect(got.Output).To(And(ContainSubstring("rerun"), Not(ContainSubstring("qz"))))
+}
+
+func TestOrdinaryCommandsStayWhole(t *testing.T) {
+	for _, line := range []string{
+		"npx -y pkg --transport stdio --root docs",
+		"npx -y @playwright/mcp@latest --browser chromium --output-dir out --max-results 500",
+		"npm run --silent start",
+		"uv run --directory src --python 3.12 --frozen server.py",
+		"uvx mcp-server-git --repository myrepo",
+		"python -u server.py --read-only serve",
+		"docker run --rm -i --name srv --network host -v data:/data --init mcp/fetch",
+		"docker compose run --rm -T server",
+		"deno run -A main.ts",
+		"java -jar app.jar",
+	} {
+		var secrets wire.Secrets
+		hideSettings(&secrets, strings.Fields(line), nil)
+		NewWithT(t).Expect(shellLine(strings.Fields(line), &secrets)).To(Equal(line))
+	}
 }
