@@ -232,15 +232,10 @@ func (d *Door) refusesAll(ctx context.Context) *outage {
 // OrdinaryMethod is the method of a control. It prefers real work to ping and server/discover,
 // which servers often exempt from their rules.
 func OrdinaryMethod(client *mcp.Client) string {
-	if client.Server.Capabilities["tools"].Kind() == '{' {
+	switch {
+	case client.Server.Capabilities["tools"].Kind() == '{':
 		return "tools/list"
-	}
-	return LightMethod(client.Revision)
-}
-
-// LightMethod is the method that every server of a revision answers, and in few words.
-func LightMethod(revision mcp.Revision) string {
-	if revision.Modern() {
+	case client.Revision.Modern():
 		return "server/discover"
 	}
 	return "ping"

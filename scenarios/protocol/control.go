@@ -45,19 +45,8 @@ func (p *probe) controlled(client *mcp.Client) *mcp.Client {
 	if unavailable(reply); !served(reply) {
 		harness.Inconclusive("the control, a plain %s, got %s", p.ordinaryMethod(), reply)
 	}
-	if len(reply.Result) > largestControl && !*p.listIsHuge() {
-		*p.listIsHuge() = true
-		return p.controlled(client)
-	}
 	wire.MarkControl(p.ctx)
 	return client
-}
-
-// largestControl is the size of a list of tools that is too slow to fetch some hundred times.
-const largestControl = 4 << 20
-
-func (p *probe) listIsHuge() *bool {
-	return memo(&probe{suite: p.suite}, "huge list", func() *bool { return new(bool) })
 }
 
 // unavailable ends the scenario as an error if an ordinary request did not get past the door of the server.
@@ -91,11 +80,7 @@ func (p *probe) meant(reply *mcp.Reply) *mcp.Reply {
 }
 
 func (p *probe) ordinaryMethod() string {
-	client := p.door.Shared(p.ctx, p.revision)
-	if *p.listIsHuge() {
-		return harness.LightMethod(client.Revision)
-	}
-	return harness.OrdinaryMethod(client)
+	return harness.OrdinaryMethod(p.door.Shared(p.ctx, p.revision))
 }
 
 // ordinary builds the request of the control, for a probe to change.

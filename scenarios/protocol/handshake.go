@@ -66,8 +66,8 @@ func initializeResult(p *probe) {
 func counterOffer(p *probe) {
 	p.door.Shared(p.ctx, p.revision)
 	reply, err := p.door.DialUngreeted(p.ctx, p.revision).Initialize(p.ctx, pastRevision)
-	if !p.overHTTP() && (err != nil || !served(reply)) {
-		// The earlier probes of that process may be to blame.
+	if !p.overHTTP() && (err != nil || !served(reply) || offered(reply) < p.revision) {
+		// The earlier probes of that process may be to blame, so any finding comes from a new one.
 		reply, err = p.door.Dial(p.ctx, p.revision).Initialize(p.ctx, pastRevision)
 	}
 	if !served(p.meant(harness.Must(reply, err))) {

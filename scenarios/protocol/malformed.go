@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/mcpconform/clients/mcp"
@@ -49,6 +50,7 @@ func malformed(p *probe) {
 // reactions sends the messages in turn. With oneWait, a stdio server that ignores them all is waited for once.
 func (p *probe) reactions(client *mcp.Client, malformations []malformation, oneWait bool) []reaction {
 	var reactions []reaction
+	var ignored []*mcp.Request
 	for i, m := range malformations {
 		if exited(client) {
 			client = p.scratch()
@@ -61,12 +63,19 @@ func (p *probe) reactions(client *mcp.Client, malformations []malformation, oneW
 		}
 		reply := p.try(client, request, grace)
 		got := reaction{reply, exited(client)}
-		if oneWait && i > 0 && !got.silent() {
+		if oneWait && i > 0 && (!got.silent() || answersAny(reply, ignored)) {
 			// This may be late, and meant for an earlier message. More may follow, so the process is given up.
 			*p.scratchProcess() = nil
 			return p.reactions(p.scratch(), malformations, false)
 		}
 		reactions, oneWait = append(reactions, got), oneWait && got.silent()
+		ignored = append(ignored, request)
 	}
 	return reactions
+}
+
+func answersAny(reply *mcp.Reply, requests []*mcp.Request) bool {
+	return slices.ContainsFunc(requests, func(request *mcp.Request) bool {
+		return slices.ContainsFunc(reply.Messages, func(m mcp.Message) bool { return m.Answers(request.ID) })
+	})
 }

@@ -139,7 +139,35 @@ func TestAHugeSchemaIsNotTestedAndLeavesTheOtherToolsJudged(t *testing.T) {
 	g.Expect(check("mcp.tools.input-schema", listing(large))).To(endWith(2, "large cannot be checked: the schema has more than 5000 objects"))
 
 	list := listing(readOnlyTool("huge", properties(500_000)), large, readOnlyTool("wrong", `{"a":{"type":"text"}}`))
-	got := check("mcp.tools.input-schema,mcp.rpc.malformed", list)
+	got := check("mcp.tools.input-schema,mcp.http.version-header", list)
 	g.Expect(got).To(endWith(1, "wrong: at /properties/a/type"))
-	g.Expect(got.Output).To(MatchRegexp(`control: POST .*"method":"ping"`), "such a list is too slow for a control")
+	g.Expect(got.Output).To(MatchRegexp(`probe: POST .*"method":"tools/list"`), "a server may treat ping in another way")
+}
+
+// shellServer speaks 2025-11-25 on stdio. The first patterns are its own, and answer writes a member for the line's id.
+func shellServer(t *testing.T, patterns string) string {
+	return fileWith(t, `version=2025-11-25
+answer() { printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$1"; }
+while read -r line; do
+	id=${line#*'"id":'}; id=${id%%[,\}]*}
+	case $line in
+	`+patterns+`
+	*'"initialize"'*) greeted=1
+		answer '"result":{"protocolVersion":"'$version'","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
+	*'"method":"tools/list"'*) answer '"result":{"tools":[]}' ;;
+	esac
+done
+`)
+}
+
+func TestALateResultForAMalformedLineFailsAmongIgnoredOnes(t *testing.T) {
+	server := shellServer(t, `*'"1.1"'*) (sleep 0.15; answer '"result":{"tools":[]}') & ;;`)
+	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.rpc.malformed", "--", "sh", server)
+	NewWithT(t).Expect(got).To(endWith(1, `error -32600 for "jsonrpc":"1.1"`))
+}
+
+func TestAnEarlyRequestIsNotBlamedOnTheVersionThatAServerOffers(t *testing.T) {
+	server := shellServer(t, `*'"tools/list"'*) [ "$greeted" ] || version=2025-03-26; answer '"result":{"tools":[]}' ;;`)
+	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.init.early-request,mcp.init.version", "--", "sh", server)
+	NewWithT(t).Expect(got).To(endWith(0, "1 passed, 0 failed, 0 warned"))
 }
