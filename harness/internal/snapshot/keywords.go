@@ -49,6 +49,9 @@ func (c *comparison) variants(path string, v, candidate variant) (changes Change
 	return changes
 }
 
+// formKeywords say what a string looks like.
+var formKeywords = []string{"pattern", "format", "contentEncoding"}
+
 // mayImply reports whether a keyword that only the candidate has may just spell out what v says in another way.
 func (v variant) mayImply(keyword string, candidate variant) bool {
 	if v.keywords[keyword] != nil {
@@ -57,9 +60,9 @@ func (v variant) mayImply(keyword string, candidate variant) bool {
 	switch keyword {
 	case "pattern", "format":
 		lostLength := func(bound string) bool { return v.keywords[bound] != nil && candidate.keywords[bound] == nil }
-		return v.typeName != "string" || v.fixed || v.hasAny([]string{"pattern", "format"}) || lostLength("minLength") || lostLength("maxLength")
+		return v.typeName != "string" || v.fixed || v.hasAny(formKeywords) || lostLength("minLength") || lostLength("maxLength")
 	case "minLength", "maxLength":
-		return v.hasAny([]string{"pattern", "format"})
+		return v.hasAny(formKeywords)
 	case "propertyNames", "maxProperties":
 		return v.keywords["additionalProperties"] == false
 	}

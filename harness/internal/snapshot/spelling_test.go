@@ -65,6 +65,7 @@ func TestWhatMayBeAnotherSpellingIsNotClassified(t *testing.T) {
 		{`{'type':'string','pattern':'^(a|b)$'}`, `{'enum':['a','b']}`},
 		{`{'type':'string','minLength':1}`, `{'type':'string','pattern':'.'}`},
 		{`{'type':'integer'}`, `{'type':'integer','format':'int64'}`},
+		{`{'type':'string','contentEncoding':'base64'}`, `{'type':'string','contentEncoding':'base64','format':'base64','pattern':'^[\\w+/=]*$'}`},
 		{`{'type':'string'}`, `{'anyOf':[{'type':'string','maxLength':3},{'type':'string','minLength':4}]}`},
 		{`{'type':'integer','multipleOf':2,'minimum':1}`, `{'type':'integer','multipleOf':2,'minimum':2}`},
 		{`{'type':['string','null'],'not':{'type':'null'}}`, `{'type':'string'}`},
