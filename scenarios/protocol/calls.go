@@ -3,7 +3,6 @@ package protocol
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -42,13 +41,14 @@ func badInput(p *probe) {
 }
 
 func outputSchema(p *probe) {
+	const fitting = "structuredContent that fits the outputSchema of "
 	checked := 0
 	var undecided []string
 	for _, c := range slices.Concat(p.calls(), p.caseCalls()) {
 		if !c.succeeded() || !hasOutputSchema(c.tool) {
 			continue
 		}
-		want := "structuredContent that fits the outputSchema of " + c.tool.Name
+		want := fitting + c.tool.Name
 		if c.result.StructuredContent == nil {
 			p.broken(c.reply, want, "none")
 		}
@@ -61,10 +61,14 @@ func outputSchema(p *probe) {
 			checked++
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.unjudgedSuccesses())) {
-		if hasOutputSchema(p.unjudgedSuccesses()[name]) {
-			undecided = append(undecided, fmt.Sprintf("the result of %s cannot be checked: it has more than 1 MiB", name))
+	for _, c := range *p.droppedCalls() {
+		if !c.succeeded || !hasOutputSchema(c.tool) {
+			continue
 		}
+		if !c.structured {
+			p.broken(&mcp.Reply{Record: c.record}, fitting+c.tool.Name, "none")
+		}
+		undecided = append(undecided, fmt.Sprintf("the result of %s cannot be checked: it has more than 1 MiB", c.tool.Name))
 	}
 	switch {
 	case undecided != nil:
@@ -95,7 +99,7 @@ func textCopy(p *probe) {
 // workingTools cannot blame a server for refusing arguments that were only guessed.
 func workingTools(p *probe) {
 	calls := slices.DeleteFunc(slices.Clone(p.calls()), call.deferred)
-	if _, found := p.firstCall(anyCall); found || len(p.unjudgedSuccesses()) > 0 {
+	if _, found := p.firstCall(anyCall); found || slices.ContainsFunc(*p.droppedCalls(), func(c droppedCall) bool { return c.succeeded }) {
 		return
 	}
 	internal := func(c call) bool {

@@ -90,6 +90,9 @@ func resultShapes(p *probe, log traffic) int {
 		}
 		found.breach(r.record, prefixed(r.method, faults)...)
 	}
+	for _, c := range *p.droppedCalls() {
+		found.breach(c.record, prefixed("tools/call", p.unclaimed(c.faults))...)
+	}
 	found.report(p, "results that fit the schema of "+string(p.revision))
 	return len(results)
 }

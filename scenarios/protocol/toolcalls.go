@@ -23,9 +23,6 @@ const (
 	maxStalledTools = 3
 	// maxBlocks is how many content blocks of a result are decoded.
 	maxBlocks = 1000
-	// A run keeps results above largeResult until they add up to keptOfLargeResults.
-	largeResult        = 1 << 20
-	keptOfLargeResults = wire.DefaultMaxBody
 )
 
 // call is a tools/call. Without a result, result is the zero value.
@@ -103,28 +100,6 @@ func (p *probe) callAll() []call {
 		}
 	}
 	return calls
-}
-
-// keeps reports whether there is room for a call's result. Of one that is let go, the outcome is still recorded.
-func (p *probe) keeps(c call) bool {
-	size := max(len(c.reply.Raw), len(c.reply.Body))
-	if size <= largeResult {
-		return true
-	}
-	kept := memo(&probe{suite: p.suite}, "large results", func() *int { return new(int) })
-	if *kept+size <= keptOfLargeResults {
-		*kept += size
-		return true
-	}
-	if c.succeeded() {
-		p.unjudgedSuccesses()[c.tool.Name] = c.tool
-	}
-	return false
-}
-
-// unjudgedSuccesses holds the tools that succeeded with a result that was let go.
-func (p *probe) unjudgedSuccesses() map[string]mcp.Tool {
-	return memo(p, "unjudged successes", func() map[string]mcp.Tool { return map[string]mcp.Tool{} })
 }
 
 // record says what became of a call. Only with arguments of the user's own must it succeed.
@@ -255,6 +230,9 @@ func anyCall(call) bool { return true }
 func (p *probe) noCall(kind string, binds func(mcp.Tool) bool) {
 	if !slices.ContainsFunc(p.tools(), func(tool listedTool) bool { return binds(tool.Tool) }) {
 		harness.Skipf("the server has no %s", kind)
+	}
+	if slices.ContainsFunc(*p.droppedCalls(), func(c droppedCall) bool { return binds(c.tool) }) {
+		harness.Untested("name one with a smaller result with --tool NAME='{…}'", "the results were too large to keep")
 	}
 	harness.Untested(nameATool, "no %s was called with success", kind)
 }

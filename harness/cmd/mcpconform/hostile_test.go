@@ -171,3 +171,21 @@ func TestAnEarlyRequestIsNotBlamedOnTheVersionThatAServerOffers(t *testing.T) {
 	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.init.early-request,mcp.init.version", "--", "sh", server)
 	NewWithT(t).Expect(got).To(endWith(0, "1 passed, 0 failed, 0 warned"))
 }
+
+func TestALargeResultThatIsNotKeptIsStillJudgedByItsShape(t *testing.T) {
+	text := `{"type":"text","text":"` + strings.Repeat("a", 9<<20) + `"}`
+	second := `{"name":"second","annotations":{"readOnlyHint":true},"inputSchema":{"type":"object"},"outputSchema":{"type":"object"}}`
+	var calls atomic.Int32
+	url := listen(t, tinyServer(map[string]http.HandlerFunc{
+		"tools/list": listing(strings.Replace(second, "second", "first", 1), second),
+		"tools/call": func(w http.ResponseWriter, r *http.Request) {
+			result := `{"content":[` + text + `],"structuredContent":{}}`
+			if calls.Add(1) == 2 {
+				result = `{"content":[` + text + `,{"type":"image","data":""}]}`
+			}
+			answerWith(http.StatusOK, "Content-Type", "application/json", `{"jsonrpc":"2.0","id":1,"result":`+result+`}`)(w, r)
+		},
+	}))
+	got := execute(t, "run", "--revision", "2025-11-25", "--only", "mcp.rpc.schema,mcp.tools.output-schema", "--url", url)
+	NewWithT(t).Expect(got).To(And(endWith(1, "result.content[1].mimeType is missing"), endWith(1, "outputSchema of second")))
+}
