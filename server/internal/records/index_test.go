@@ -111,8 +111,8 @@ func expectNarrow(t *testing.T, db *store.DB, statement query.Statement) {
 func TestOnlyAShortWalkOfThePrimaryKeySkipsItsTurn(t *testing.T) {
 	f := openFleet(t, storetest.Open(t, "memory:"))
 	for call, scans := range map[string]bool{
-		`get {"id":"a"}`: false, `list {"limit":5000,"offset":5000}`: false,
-		`list {"offset":5001}`: true, `list {"order":[{"field":"plate"}]}`: true, `search {}`: true,
+		`get {"id":"a"}`: false, `list {}`: false, `list {"limit":100,"offset":1000}`: false,
+		`list {"limit":101}`: true, `list {"offset":1001}`: true, `list {"order":[{"field":"plate"}]}`: true, `search {}`: true,
 		`list {"filter":[{"field":"plate","op":"contains","value":"a"}]}`: true,
 	} {
 		name, input, _ := strings.Cut(call, " ")
