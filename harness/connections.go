@@ -17,6 +17,8 @@ type connections struct {
 	// kept are those that last until the run ends, beside the shared ones.
 	kept   []*mcp.Client
 	spares mcp.Spares
+	// second is nil until a stdio server has been started beside a running copy.
+	second *secondCopy
 	// ungreeted is a stdio process that has made no handshake, if there is one.
 	ungreeted *mcp.Client
 	// firstHandshake is how long the first accepted one took, with the start of the server on stdio.
@@ -57,18 +59,23 @@ func (d *Door) KeepUngreeted(client *mcp.Client) {
 }
 
 func (d *Door) config(ctx context.Context, revision mcp.Revision) (mcp.Config, error) {
-	config := mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true}
 	if d.Transport == Stdio {
-		config.Command = d.target.Command
-		// Copies that start side by side would push a slow starter over the time limit.
-		if d.firstHandshake > 0 && d.firstHandshake < cmp.Or(config.Command.Timeout, wire.DefaultTimeout)/5 {
-			config.Spares = &d.spares
-		}
-		return config, nil
+		err := d.roomForCopy(ctx)
+		return d.stdioConfig(revision), err
 	}
 	token, err := d.target.bearer(ctx)
-	config.URL, config.HTTP, config.Token = d.target.URL, d.target.HTTP, token
-	return config, err
+	return mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true, URL: d.target.URL, HTTP: d.target.HTTP, Token: token}, err
+}
+
+func (d *Door) stdioConfig(revision mcp.Revision) mcp.Config {
+	config := mcp.Config{Revision: revision, Traffic: &d.traffic, Verbose: true, Command: d.target.Command}
+	// Copies that start side by side would push a slow starter over the time limit.
+	quick := d.firstHandshake > 0 && d.firstHandshake < cmp.Or(config.Command.Timeout, wire.DefaultTimeout)/5
+	// Nor may they race for a lock that only one can hold.
+	if quick && (d.running() != nil || d.second != nil && d.second.failure == nil) {
+		config.Spares = &d.spares
+	}
+	return config
 }
 
 // closeAll closes side by side, since each process may take a second to leave.
@@ -79,5 +86,5 @@ func (c *connections) closeAll(ctx context.Context, shared []*mcp.Client) {
 	}
 	closing.Go(c.spares.Close)
 	closing.Wait()
-	c.kept, c.ungreeted = nil, nil
+	c.kept, c.ungreeted, c.second = nil, nil, nil
 }

@@ -162,6 +162,10 @@ func (d *Door) open(ctx context.Context, revision mcp.Revision) (*mcp.Client, er
 	if d.down != nil {
 		return nil, d.down
 	}
+	if d.Transport == Stdio && revision.Modern() {
+		// The handshake will ask this too, but its copy must run before config looks for room.
+		d.Speaks(ctx, mcp.Rev20251125)
+	}
 	config, err := d.config(ctx, revision)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err

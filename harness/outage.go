@@ -265,6 +265,25 @@ func (t *Target) unlessAway(ctx context.Context, rule catalogue.Requirement, res
 	return result
 }
 
+// unlessUnreached keeps a verdict that stands for all revisions from counting for one in which a stdio server,
+// for want of a process, was never spoken to.
+func (t *Target) unlessUnreached(rule catalogue.Requirement, result report.Result) report.Result {
+	if t.URL != "" || t.Command == nil || result.Revision == report.AnyRevision || result.Outage != "" {
+		return result
+	}
+	door := t.Doors()[0]
+	stopped := door.down
+	if door.second != nil && door.second.failure != nil {
+		stopped = door.second.failure
+	}
+	if _, tried := door.attempts[mcp.Revision(result.Revision)]; tried || stopped == nil || door.connected() == nil {
+		return result
+	}
+	undecided := stopped.verdict(rule)
+	undecided.Revision, undecided.Scenario, undecided.Transport = result.Revision, result.Scenario, result.Transport
+	return undecided
+}
+
 // internalError is the JSON-RPC code with which a server that has lost its database may answer everything.
 const internalError = "-32603"
 

@@ -195,7 +195,7 @@ func (s *Suite) record(ctx context.Context, spec ginkgo.SpecReport) {
 			result.Exchanges = exchanges
 		}
 		for _, result.Revision = range revisions {
-			s.results = append(s.results, result)
+			s.results = append(s.results, s.Target.unlessUnreached(rule, result))
 		}
 	}
 	s.Log.Take() // Asking for the server's revisions is no part of the next scenario.

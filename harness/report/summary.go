@@ -126,7 +126,7 @@ func (s *screen) undecided() {
 	}
 	s.heading(undecided)
 	for _, stopped := range outages {
-		s.line(2*lineWidth, count(len(stopped.ids()), "requirement")+", for the reason at the top")
+		s.line(2*lineWidth, count(len(stopped.ids()), "requirement")+", for the reason at the top: "+stopped[0].Outage)
 	}
 	for _, same := range others {
 		s.line(3*lineWidth, s.few(same.ids(), 1)+": "+same[0].Reason)

@@ -85,6 +85,9 @@ func (p *probe) about(call *pending) traffic {
 
 // another opens a further connection, which lasts until the run ends.
 func (p *probe) another() *mcp.Client {
+	if client := p.door.TakeUnused(p.revision); client != nil {
+		return client
+	}
 	client := p.door.DialKept(p.ctx, p.revision)
 	if p.revision.Modern() && p.overHTTP() {
 		return client

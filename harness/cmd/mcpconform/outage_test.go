@@ -97,6 +97,26 @@ func TestAProgramThatCrashesAfterTheHandshakeIsNamedOnce(t *testing.T) {
 	g.Expect(strings.Count(got.Output, "ERROR")).To(Equal(1), got.Output)
 }
 
+func TestAProgramThatRunsOnlyOnceAtATimeIsNamedAndGetsNoVerdictForIt(t *testing.T) {
+	const only = "mcp.init.result,mcp.init.early-request,mcp.tools.capability,mcp.rpc.malformed,compat.era.probe,compat.stdio.pipe"
+	server := shellServer(t, `*'"server/discover"'*) answer '"error":{"code":-32601,"message":"unknown"}' ;;`)
+	for name, whenLocked := range map[string]string{"exits": "exit 1", "waits": "exec cat >/dev/null"} {
+		for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+			g, folder := NewWithT(t), t.TempDir()
+			file := filepath.Join(folder, "report.json")
+			got := execute(t, "run", "--timeout", "3s", "--revision", revision, "--only", only, "--json", file,
+				"--", "sh", "-c", `mkdir "$0/lock" || `+whenLocked+`; sh "$1"; rmdir "$0/lock"`, folder, server)
+			g.Expect(got).To(And(endWith(2, "\n\nERROR A second copy of the server does not start\n"), endWith(2, " 0 failed, 0 warned")), name)
+			g.Expect(strings.Count(got.Output, "ERROR")).To(Equal(1), got.Output)
+			passes := ContainElement(HaveField("Status", report.Pass))
+			if revision == "2026-07-28" {
+				passes = Not(passes)
+			}
+			g.Expect(readReport(t, file).Results).To(passes, got.Output)
+		}
+	}
+}
+
 func TestAServerThatAnswersOnlyItsNewestSessionIsNamed(t *testing.T) {
 	const name = "The server answers only its newest session"
 	// hanging runs the checks on a server that leaves the lists of some sessions unanswered.
