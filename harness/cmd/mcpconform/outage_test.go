@@ -268,3 +268,18 @@ func TestAFailedSignInIsStatedOnceAtTheTop(t *testing.T) {
 		g.Expect(os.ReadFile(page)).To(ContainSubstring("<h2>The sign-in failed</h2>"))
 	}
 }
+
+func TestACrashAfterAFailedSignInIsStatedOnce(t *testing.T) {
+	t.Setenv("CLIENT", "wrong")
+	var crashed atomic.Bool
+	url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if crashed.Swap(crashed.Load() || r.URL.Path == "/t") {
+			panic(http.ErrAbortHandler)
+		}
+		behindSignIn(tinyServer(nil))(w, r)
+	})
+	file := filepath.Join(t.TempDir(), "report.json")
+	g, got := NewWithT(t), execute(t, strings.Fields("run --json "+file+" "+asClient+" --url "+url)...)
+	g.Expect(got.Output).To(ContainSubstring("\nERROR The server stopped serving during the run\n"))
+	g.Expect(readReport(t, file).Results).NotTo(ContainElement(And(HaveField("Status", report.Error), HaveField("Outage", ""))), got.Output)
+}
