@@ -45,8 +45,9 @@ func relay(host string, options []gomail.Option) func(context.Context, *gomail.M
 		if err != nil {
 			return err
 		}
-		if err = client.DialAndSendWithContext(ctx, message); mayGoOnWithoutTLS(client, err) {
-			client.SetTLSPolicy(gomail.NoTLS)
+		err = client.DialAndSendWithContext(ctx, message)
+		if policy, again := otherPolicy(client, err); again {
+			client.SetTLSPolicy(policy)
 			err = client.DialAndSendWithContext(ctx, message)
 		}
 		// A server may hang up once it has accepted the mail, which then arrives all the same.
@@ -57,12 +58,19 @@ func relay(host string, options []gomail.Option) func(context.Context, *gomail.M
 	}
 }
 
-// mayGoOnWithoutTLS recognises a local relay that offers STARTTLS and then refuses it, as one
-// without a certificate does (RFC 3207 §4).
-func mayGoOnWithoutTLS(client *gomail.Client, err error) bool {
-	const tlsNotAvailable = 454
-	reply, refused := errors.AsType[*textproto.Error](err)
-	return refused && reply.Code == tlsNotAvailable && client.TLSPolicy() == gomail.TLSOpportunistic.String()
+// otherPolicy recognises a local relay that demands STARTTLS, or that offers it and then refuses
+// it, as one without a certificate does (RFC 3207 §4). Any other host has TLSMandatory, and keeps it.
+func otherPolicy(client *gomail.Client, err error) (policy gomail.TLSPolicy, again bool) {
+	const tlsNotAvailable, tlsRequired = 454, 530
+	switch client.TLSPolicy() {
+	case gomail.TLSOpportunistic.String():
+		reply, refused := errors.AsType[*textproto.Error](err)
+		return gomail.NoTLS, refused && reply.Code == tlsNotAvailable
+	case gomail.NoTLS.String():
+		reply, refused := errors.AsType[*gomail.SendError](err)
+		return gomail.TLSOpportunistic, refused && reply.ErrorCode() == tlsRequired
+	}
+	return gomail.TLSMandatory, false
 }
 
 func smtpOptions(address string) (host string, options []gomail.Option, err error) {
@@ -82,17 +90,18 @@ func smtpOptions(address string) (host string, options []gomail.Option, err erro
 	user := server.User.Username()
 	ip, _ := netip.ParseAddr(host)
 	local := host == "localhost" || ip.IsLoopback()
+	// A local relay seldom has a certificate for localhost.
+	unverified := gomail.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}) //nolint:gosec // Plain text would do on loopback.
 	switch {
 	case server.Scheme == "smtps":
 		options = append(options, gomail.WithSSL())
 	case !local:
 		options = append(options, gomail.WithTLSPolicy(gomail.TLSMandatory))
 	case user == "":
-		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
+		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS), unverified)
 	default:
-		// A local relay may offer AUTH only after STARTTLS, and seldom has a certificate for localhost.
-		unverified := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // Plain text would do on loopback.
-		options = append(options, gomail.WithTLSPolicy(gomail.TLSOpportunistic), gomail.WithTLSConfig(unverified))
+		// A local relay may offer AUTH only after STARTTLS.
+		options = append(options, gomail.WithTLSPolicy(gomail.TLSOpportunistic), unverified)
 	}
 	if user != "" {
 		// The connection is encrypted or local by now, so the password itself is sent where the relay

@@ -29,6 +29,7 @@ type inbox struct {
 	received chan string
 	envelope string
 	conn     *smtp.Conn
+	needsTLS bool
 }
 
 // AuthMechanisms names one that does not work, as relays with hashed passwords do.
@@ -47,6 +48,9 @@ func (i *inbox) Auth(mechanism string) (sasl.Server, error) {
 }
 
 func (i *inbox) Mail(from string, _ *smtp.MailOptions) error {
+	if _, encrypted := i.conn.TLSConnectionState(); i.needsTLS && !encrypted {
+		return &smtp.SMTPError{Code: 530, Message: "Must issue a STARTTLS command first"}
+	}
 	i.envelope += " from " + from
 	return nil
 }
@@ -84,10 +88,12 @@ var trusted = sync.OnceValue(func() *tls.Config {
 	return &tls.Config{Certificates: owner.TLS.Certificates}
 })
 
-// startServer offers "plain" text, "starttls" or "tls".
+// startServer offers "plain" text, "starttls", "only starttls" or "tls".
 func startServer(t *testing.T, security string) (address string, received chan string) {
 	received = make(chan string, 1)
-	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return &inbox{received: received, conn: conn}, nil }))
+	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
+		return &inbox{received: received, conn: conn, needsTLS: security == "only starttls"}, nil
+	}))
 	server.AllowInsecureAuth = security == "plain"
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -96,7 +102,7 @@ func startServer(t *testing.T, security string) (address string, received chan s
 	switch config := trusted(); security {
 	case "tls":
 		listener = tls.NewListener(listener, config)
-	case "starttls":
+	case "starttls", "only starttls":
 		server.TLSConfig = config
 	}
 	go func() { _ = server.Serve(listener) }()
@@ -157,6 +163,20 @@ func TestALocalRelayMayOfferAUTHOnlyAfterSTARTTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantAll(t, <-received, "obop from obop@localhost to learner@example.com over TLS")
+}
+
+func TestWithoutALoginALocalRelayGetsSTARTTLSOnlyIfItDemandsIt(t *testing.T) {
+	for security, end := range map[string]string{"starttls": "\n", "only starttls": " over TLS\n"} {
+		address, received := startServer(t, security)
+		send, err := SMTP("smtp://"+strings.Replace(address, "127.0.0.1", "localhost", 1), "", time.Now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := send(t.Context(), "learner@example.com", "Your code", ""); err != nil {
+			t.Fatal(err)
+		}
+		wantAll(t, <-received, "to learner@example.com"+end)
+	}
 }
 
 // withoutCertificate relays to a plain server, adds STARTTLS to its offers, and refuses that.
