@@ -87,6 +87,33 @@ func TestProcessesAgreeOnMasksThroughRestartsRollbacksAndExpiry(t *testing.T) {
 	})
 }
 
+func TestAVaultThatIsSweptDuringAReadLeavesNoMasksInMemory(t *testing.T) {
+	for name, forget := range map[string]func(*Vaults){
+		"cached":  func(v *Vaults) { v.indexes = indexes{} },
+		"indexed": func(v *Vaults) { v.known = cache{} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			storetest.Each(t, func(t *testing.T, db *store.DB) {
+				g, vaults, ctx, start := NewWithT(t), newVaults(t, db), t.Context(), time.Now()
+				vaults.now = func() time.Time { return start }
+				tokensOf(ctx, g, vaults, 0, 1)
+				forget(vaults)
+				// The read begins in the vault's last second, and the sweep gets to the database first.
+				vaults.now = func() time.Time {
+					vaults.now = func() time.Time { return start.Add(credentialLifetime) }
+					g.Expect(vaults.Sweep(ctx)).To(Succeed())
+					return start.Add(credentialLifetime - time.Second)
+				}
+				tokensOf(ctx, g, vaults, 0, 2)
+
+				for n, token := range tokensOf(ctx, g, vaults, 0, 2) {
+					g.Expect(restore(ctx, vaults, token)).To(Equal(nameOf(n)))
+				}
+			})
+		})
+	}
+}
+
 func TestOverlappingPagesAtOnceAgreeOnTheirMasks(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		g, vaults := NewWithT(t), newVaults(t, db)

@@ -73,8 +73,8 @@ func (v *Vaults) assign(ctx context.Context, caller command.Caller, vault Vault,
 		return nil
 	}
 	found, err := v.find(ctx, id, now.UnixMilli(), v.seek(uncached...))
+	before := found
 	if err == nil && len(found.missing) > 0 {
-		before := found
 		err = v.db.WriteTogether(ctx, func(ctx context.Context) (err error) {
 			found, err = v.complete(ctx, caller, vault, before, vault.expiry(now))
 			return err
@@ -84,8 +84,12 @@ func (v *Vaults) assign(ctx context.Context, caller command.Caller, vault Vault,
 		return err
 	}
 	store.AfterCommit(ctx, func() {
-		v.indexes.add(found, v.now().UnixMilli())
-		v.known.add(id, now.UnixMilli(), found.expiresAt, uncached)
+		committed := v.now().UnixMilli()
+		if before.expiresAt != 0 && before.expiresAt <= committed {
+			return // The vault expired meanwhile, so the masks that were found in it may be gone.
+		}
+		v.indexes.add(found, committed)
+		v.known.add(id, committed, found.expiresAt, uncached)
 	})
 	return nil
 }
