@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"slices"
 	"sync"
+
+	"example.com/mcpconform/server/internal/command"
 )
 
 // commitGroup holds the writes that wait to share a commit.
@@ -20,6 +23,8 @@ type commitGroup struct {
 type groupedWrite struct {
 	work    func(context.Context) error
 	outcome chan error
+	// refusal is why the transaction went on without it.
+	refusal error
 }
 
 // WriteTogether is Write for short work that needs nothing from its context but the transaction, and
@@ -29,7 +34,7 @@ func (db *DB) WriteTogether(ctx context.Context, work func(ctx context.Context) 
 	if db.Dialect != SQLite || transactionIn(ctx) != nil {
 		return db.Write(ctx, work)
 	}
-	own, group := &groupedWrite{work, make(chan error, 1)}, &db.group
+	own, group := &groupedWrite{work: work, outcome: make(chan error, 1)}, &db.group
 	group.mu.Lock()
 	group.waiting = append(group.waiting, own)
 	group.mu.Unlock()
@@ -47,7 +52,8 @@ func (db *DB) WriteTogether(ctx context.Context, work func(ctx context.Context) 
 }
 
 // commitWaiting gives an outcome to every write that is waiting. One that fails undoes the
-// transaction, and the others run again without it.
+// transaction, and the others run again without it. They then get a savepoint each, or every
+// further refusal would repeat all the work before it.
 func (db *DB) commitWaiting(ctx context.Context) {
 	db.group.mu.Lock()
 	writes := db.group.waiting
@@ -56,11 +62,11 @@ func (db *DB) commitWaiting(ctx context.Context) {
 	outcome := errors.New("a write that shared this commit has panicked")
 	defer func() {
 		for _, write := range writes {
-			write.outcome <- outcome
+			write.outcome <- cmp.Or(outcome, write.refusal)
 		}
 	}()
-	for len(writes) > 0 {
-		failed, err := db.commit(ctx, writes)
+	for savepoints := false; len(writes) > 0; savepoints = true {
+		failed, err := db.commit(ctx, writes, savepoints)
 		if failed < 0 {
 			outcome = err
 			return
@@ -71,11 +77,17 @@ func (db *DB) commitWaiting(ctx context.Context) {
 }
 
 // commit runs writes in one transaction. failed is the index of the one that undid it, or -1.
-func (db *DB) commit(ctx context.Context, writes []*groupedWrite) (failed int, err error) {
+func (db *DB) commit(ctx context.Context, writes []*groupedWrite, savepoints bool) (failed int, err error) {
 	failed = -1
 	err = db.Write(ctx, func(ctx context.Context) error {
 		for i, write := range writes {
-			if err := write.work(ctx); err != nil {
+			var err error
+			if !savepoints {
+				err = write.work(ctx)
+			} else if write.refusal = db.Write(ctx, write.work); !command.IsCallersFault(write.refusal) {
+				err = write.refusal // After a failure of its own, SQLite may have ended the transaction.
+			}
+			if err != nil {
 				failed = i
 				return err
 			}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"example.com/mcpconform/server/internal/command"
 )
 
 // together runs works as one group, and returns their outcomes and the catalogue's version.
@@ -66,6 +68,21 @@ func TestWaitingWritesShareADurableCommitWithoutTheOneThatFails(t *testing.T) {
 	g.Expect(version).To(Equal(3))
 	g.Expect(committed).To(And(HaveLen(2), HaveEach(BeIdenticalTo(committed[0]))))
 	g.Expect(synchronous).To(Equal(synchronousFull))
+}
+
+func TestRefusedWritesMakeTheirNeighboursRunAgainOnlyOnce(t *testing.T) {
+	g, refusal, runs := NewWithT(t), command.BadRequest("no room"), 0
+	succeed := func(ctx context.Context, db *DB) error {
+		runs++
+		return countUp(ctx, db)
+	}
+	refuse := func(ctx context.Context, db *DB) error { return errors.Join(countUp(ctx, db), refusal) }
+
+	outcomes, version := together(t, succeed, refuse, refuse, refuse, countUp, refuse)
+	refused := MatchError(refusal)
+	g.Expect(outcomes).To(HaveExactElements(Succeed(), refused, refused, refused, Succeed(), refused))
+	g.Expect(version).To(Equal(3))
+	g.Expect(runs).To(Equal(2))
 }
 
 func TestNoWriteSucceedsWhenTheSharedCommitDoesNot(t *testing.T) {
