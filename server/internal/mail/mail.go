@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	netmail "net/mail"
 	"net/netip"
 	"net/textproto"
@@ -45,10 +46,10 @@ func relay(host string, options []gomail.Option) func(context.Context, *gomail.M
 		if err != nil {
 			return err
 		}
-		err = client.DialAndSendWithContext(ctx, message)
-		if policy, again := otherPolicy(client, err); again {
-			client.SetTLSPolicy(policy)
+		if client.TLSPolicy() == gomail.TLSMandatory.String() {
 			err = client.DialAndSendWithContext(ctx, message)
+		} else {
+			err = sendLocally(ctx, client, message)
 		}
 		// A server may hang up once it has accepted the mail, which then arrives all the same.
 		if message.IsDelivered() {
@@ -58,19 +59,37 @@ func relay(host string, options []gomail.Option) func(context.Context, *gomail.M
 	}
 }
 
-// otherPolicy recognises a local relay that demands STARTTLS, or that offers it and then refuses
-// it, as one without a certificate does (RFC 3207 §4). Any other host has TLSMandatory, and keeps it.
-func otherPolicy(client *gomail.Client, err error) (policy gomail.TLSPolicy, again bool) {
+// sendLocally tries again if a relay on this machine demands STARTTLS, or offers it and then
+// refuses it, as one without a certificate does (RFC 3207 §4).
+func sendLocally(ctx context.Context, client *gomail.Client, message *gomail.Msg) error {
 	const tlsNotAvailable, tlsRequired = 454, 530
-	switch client.TLSPolicy() {
-	case gomail.TLSOpportunistic.String():
-		reply, refused := errors.AsType[*textproto.Error](err)
-		return gomail.NoTLS, refused && reply.Code == tlsNotAvailable
-	case gomail.NoTLS.String():
-		reply, refused := errors.AsType[*gomail.SendError](err)
-		return gomail.TLSOpportunistic, refused && reply.ErrorCode() == tlsRequired
+	plain := client.TLSPolicy() == gomail.NoTLS.String()
+	err := sendAndHangUp(ctx, client, message)
+	if reply, refused := errors.AsType[*gomail.SendError](err); refused && plain && reply.ErrorCode() == tlsRequired {
+		client.SetTLSPolicy(gomail.TLSOpportunistic)
+	} else if reply, refused := errors.AsType[*textproto.Error](err); refused && !plain && reply.Code == tlsNotAvailable {
+		client.SetTLSPolicy(gomail.NoTLS)
+	} else {
+		return err
 	}
-	return gomail.TLSMandatory, false
+	return errors.Join(err, sendAndHangUp(ctx, client, message))
+}
+
+// sendAndHangUp closes the connection that gomail leaves open when STARTTLS or the login fails.
+// It dials without TLS, so it is not for smtps.
+func sendAndHangUp(ctx context.Context, client *gomail.Client, message *gomail.Msg) error {
+	var conn net.Conn
+	err := gomail.WithDialContextFunc(func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		conn, err = new(net.Dialer).DialContext(ctx, network, address)
+		return conn, err
+	})(client)
+	if err == nil {
+		err = client.DialAndSendWithContext(ctx, message)
+	}
+	if conn != nil {
+		_ = conn.Close()
+	}
+	return err
 }
 
 func smtpOptions(address string) (host string, options []gomail.Option, err error) {
@@ -94,7 +113,7 @@ func smtpOptions(address string) (host string, options []gomail.Option, err erro
 	unverified := gomail.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}) //nolint:gosec // Plain text would do on loopback.
 	switch {
 	case server.Scheme == "smtps":
-		options = append(options, gomail.WithSSL())
+		options = append(options, gomail.WithSSL(), gomail.WithTLSPolicy(gomail.TLSMandatory))
 	case !local:
 		options = append(options, gomail.WithTLSPolicy(gomail.TLSMandatory))
 	case user == "":

@@ -40,6 +40,9 @@ func (i *inbox) Auth(mechanism string) (sasl.Server, error) {
 		return nil, smtp.ErrAuthUnknownMechanism
 	}
 	return sasl.NewPlainServer(func(_, user, password string) error {
+		if user == "later" {
+			return &smtp.SMTPError{Code: 454, Message: "Temporary authentication failure"}
+		}
 		if i.envelope = user; password != "p@ss" {
 			return errors.New("wrong password")
 		}
@@ -179,7 +182,8 @@ func TestWithoutALoginALocalRelayGetsSTARTTLSOnlyIfItDemandsIt(t *testing.T) {
 	}
 }
 
-// withoutCertificate relays to a plain server, adds STARTTLS to its offers, and refuses that.
+// withoutCertificate relays to a plain server, adds STARTTLS to its offers, and refuses that. It serves
+// one connection at a time.
 func withoutCertificate(t *testing.T, upstream string) string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -196,8 +200,8 @@ func withoutCertificate(t *testing.T, upstream string) string {
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			if server, err := new(net.Dialer).DialContext(t.Context(), "tcp", upstream); err == nil {
-				go func() { _, _ = io.Copy(server, client) }()
 				go replace(client, server)
+				_, _ = io.Copy(server, client)
 			}
 		}
 	}()
@@ -215,6 +219,15 @@ func TestALocalRelayMayRefuseTheSTARTTLSThatItOffers(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantAll(t, <-received, "obop from obop@localhost to learner@example.com\n")
+}
+
+func TestASecondTryDoesNotHideWhyTheFirstFailed(t *testing.T) {
+	address, _ := startServer(t, "starttls")
+	send, err := SMTP("smtp://later:p%40ss@"+address, "", time.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantAll(t, fmt.Sprint(send(t.Context(), "learner@example.com", "Your code", "")), "Temporary authentication failure")
 }
 
 func TestAnotherHostMustOfferSTARTTLSUnderItsName(t *testing.T) {
