@@ -17,8 +17,7 @@ type connections struct {
 	// kept are those that last until the run ends, beside the shared ones.
 	kept   []*mcp.Client
 	spares mcp.Spares
-	// second is nil until a stdio server has been started beside a running copy.
-	second *secondCopy
+	second secondCopy
 	// ungreeted is a stdio process that has made no handshake, if there is one.
 	ungreeted *mcp.Client
 	// firstHandshake is how long the first accepted one took, with the start of the server on stdio.
@@ -72,7 +71,7 @@ func (d *Door) stdioConfig(revision mcp.Revision) mcp.Config {
 	// Copies that start side by side would push a slow starter over the time limit.
 	quick := d.firstHandshake > 0 && d.firstHandshake < cmp.Or(config.Command.Timeout, wire.DefaultTimeout)/5
 	// Nor may they race for a lock that only one can hold.
-	if quick && (d.running() != nil || d.second != nil && d.second.failure == nil) {
+	if quick && (d.running() != nil || d.second.started) {
 		config.Spares = &d.spares
 	}
 	return config
@@ -86,5 +85,5 @@ func (c *connections) closeAll(ctx context.Context, shared []*mcp.Client) {
 	}
 	closing.Go(c.spares.Close)
 	closing.Wait()
-	c.kept, c.ungreeted, c.second = nil, nil, nil
+	c.kept, c.ungreeted, c.second = nil, nil, secondCopy{}
 }

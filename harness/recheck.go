@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,10 +147,7 @@ func (t *Target) unlessUnreached(rule catalogue.Requirement, result report.Resul
 		return result
 	}
 	door := t.Doors()[0]
-	stopped := door.down
-	if door.second != nil && door.second.failure != nil {
-		stopped = door.second.failure
-	}
+	stopped := cmp.Or(door.second.failure, door.down)
 	if _, tried := door.attempts[mcp.Revision(result.Revision)]; tried || stopped == nil || door.connected() == nil {
 		return result
 	}
